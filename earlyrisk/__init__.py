@@ -1,0 +1,1 @@
+"""A streaming early-risk monitor for depression."""

@@ -1,0 +1,214 @@
+"""The messages of the public contract: posts and control events in, alerts and rejections out."""
+
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Annotated, Literal, get_args
+from zoneinfo import ZoneInfo
+
+import msgspec
+from msgspec import Meta, Struct
+
+from earlyrisk.errors import RejectedError
+
+MAX_RECORD_BYTES = 900_000  # under Kafka's default limit, so that any record can be forwarded
+MAX_TEXT_CHARS = 100_000
+MAX_ID_CHARS = 256
+MAX_IMAGES = 32
+VISUAL_SIZE = 21
+MAX_AHEAD = timedelta(days=1)
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_YEAR_2200 = 7_258_118_400
+_LEAST_MILLISECONDS = 10**11  # 1973 in milliseconds, 5138 in seconds
+
+Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
+Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
+Name = Annotated[str, Meta(max_length=64)]
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Time = Annotated[datetime, Meta(tz=True)] | Annotated[float, Meta(ge=0, lt=_YEAR_2200 * 1000)]
+Visual = Annotated[list[Fraction], Meta(min_length=VISUAL_SIZE, max_length=VISUAL_SIZE)]
+ControlType = Literal["delete_post", "erase_user", "opt_out", "opt_in", "review"]
+Verdict = Literal["confirmed", "dismissed"]
+Status = Literal["raised", "escalated", "cleared"]
+Cause = Literal["risk_fell", "dismissed", "erased", "opted_out"]
+
+
+class Profile(Struct, omit_defaults=True, gc=False):
+    """The author's profile when the post was made."""
+
+    followers: Count | None = None
+    following: Count | None = None
+    favorites: Count | None = None
+    post_count: Count | None = None
+    mutual_ratio: Fraction | None = None
+    gender: Name | float | None = None
+    name_length: Count | None = None
+
+
+class Post(Struct, omit_defaults=True, gc=False):
+    """A member's post. Times are RFC 3339, or epoch seconds or milliseconds."""
+
+    post_id: Id
+    user_id: Id
+    created_at: Time
+    text: Text
+    title: Text | None = None
+    edited_at: Time | None = None
+    backfill: bool | None = None
+    platform: Name | None = None
+    timezone: Name | None = None
+    is_repost: bool | None = None
+    likes: Count | None = None
+    reposts: Count | None = None
+    replies: Count | None = None
+    visual: Annotated[list[Visual], Meta(max_length=MAX_IMAGES)] | None = None
+    images: Annotated[list[str], Meta(max_length=MAX_IMAGES)] | None = None
+    profile: Profile | None = None
+    type: Literal["post"] | None = None
+
+    def __post_init__(self) -> None:
+        if type(self.post_id) is not str or type(self.user_id) is not str:
+            self.post_id, self.user_id = _as_id(self.post_id), _as_id(self.user_id)
+        if self.timezone:
+            zone(self.timezone)
+
+
+class Control(Struct, omit_defaults=True, gc=False):
+    """A deletion, an erasure, a change of consent, or a reviewer's verdict."""
+
+    type: ControlType
+    user_id: Id
+    created_at: Time
+    post_id: Id | None = None
+    episode_id: Name | None = None
+    verdict: Verdict | None = None
+
+    def __post_init__(self) -> None:
+        self.user_id = _as_id(self.user_id)
+        if self.post_id is not None:
+            self.post_id = _as_id(self.post_id)
+        elif self.type == "delete_post":
+            raise ValueError("delete_post needs `post_id`")
+        if self.type == "review" and not (self.episode_id and self.verdict):
+            raise ValueError("review needs `episode_id` and `verdict`")
+
+    @property
+    def is_withdrawal(self) -> bool:
+        return self.type in ("erase_user", "opt_out")
+
+
+Event = Post | Control
+
+
+class Evidence(Struct):
+    """The ids of the posts that weigh most, and the leading reasons in words."""
+
+    post_ids: list[str]
+    reasons: list[str]
+    symptoms: dict[str, list[str]] = {}
+
+
+class Alert(Struct, omit_defaults=True):
+    """A person should look at this user. It is not a diagnosis."""
+
+    schema: Literal[1]
+    alert_id: str
+    episode_id: str
+    user_id: str
+    status: Status
+    risk: Fraction
+    threshold: Fraction
+    at: datetime
+    expires_at: datetime
+    posts_in_window: int
+    model: str
+    evidence: Evidence
+    cause: Cause | None = None
+
+
+class Rejection(Struct):
+    """Where a bad record is, and what is wrong with it."""
+
+    reason: str
+    topic: str
+    partition: int
+    offset: int
+
+
+class _Envelope(Struct):
+    type: str | None = None
+    user_id: Id | None = None
+
+
+_decode_post = msgspec.json.Decoder(Post).decode
+encode = msgspec.json.Encoder().encode
+
+
+def decode(record: bytes | None) -> Event:
+    """Parse one JSON record, or raise RejectedError with a reason that quotes none of it."""
+    if not record:
+        raise RejectedError("the record is empty")
+    if len(record) > MAX_RECORD_BYTES:
+        raise RejectedError(f"the record is over {MAX_RECORD_BYTES} bytes")
+    try:
+        try:
+            return _decode_post(record)
+        except msgspec.ValidationError:
+            envelope = msgspec.json.decode(record, type=_Envelope)
+            if envelope.type in (None, "post"):
+                raise
+        return _decode_control(record, envelope)
+    except msgspec.DecodeError as error:
+        raise RejectedError(reason_for(error)) from None
+    except UnicodeDecodeError:
+        raise RejectedError("the record is not UTF-8") from None
+    except RecursionError:
+        raise RejectedError("the record is nested too deeply") from None
+
+
+def _decode_control(record: bytes, envelope: _Envelope) -> Control:
+    if envelope.type not in get_args(ControlType):
+        raise RejectedError(f"unknown `type`; use one of {', '.join(get_args(ControlType))}")
+    try:
+        return msgspec.json.decode(record, type=Control)
+    except msgspec.ValidationError:
+        if envelope.type not in ("erase_user", "opt_out") or envelope.user_id is None:
+            raise
+    # A withdrawal is never refused for its date. One in the future counts from its arrival.
+    undated = {"type": envelope.type, "user_id": envelope.user_id, "created_at": _YEAR_2200}
+    return msgspec.convert(undated, Control)
+
+
+def reason_for(error: msgspec.DecodeError) -> str:
+    """msgspec's message, less the one kind that quotes a value."""
+    message = str(error)
+    if message.startswith("Invalid enum value"):
+        return f"Unknown value - at {message.rpartition(' - at ')[2]}"
+    return message
+
+
+def seconds(time: datetime | float) -> float:
+    """Epoch seconds of a `Time`."""
+    if isinstance(time, datetime):
+        return time.timestamp()
+    return time / 1000 if time >= _LEAST_MILLISECONDS else time
+
+
+def from_micros(micros: int) -> datetime:
+    return EPOCH + timedelta(microseconds=micros)
+
+
+@lru_cache(maxsize=1024)
+def zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, OSError, ValueError):
+        raise ValueError("`timezone` is not an IANA name such as Asia/Shanghai") from None
+
+
+def _as_id(value: str | int) -> str:
+    text = str(value)
+    if len(text) > MAX_ID_CHARS:
+        raise ValueError(f"an id is over {MAX_ID_CHARS} characters")
+    return text

@@ -1,0 +1,1 @@
+"""Files of posts and labels, as people have them."""

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: everything that turns posts and windows into numbers."""

@@ -1,0 +1,25 @@
+"""Checks on a model's arrays. Kernels do not check bounds, so loaders must."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from earlyrisk.errors import ModelError
+from earlyrisk.models.compiled import Array
+
+Arrays = Mapping[str, Array]
+
+
+def checked(arrays: Arrays, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
+    """A writable copy of the named array, if it is finite and of this type and shape."""
+    array = arrays.get(name)
+    if (
+        array is None
+        or array.dtype != dtype
+        or array.ndim != len(shape)
+        or any(size not in (None, found) for size, found in zip(shape, array.shape, strict=True))
+        or not np.isfinite(array).all()
+    ):
+        raise ModelError(f"its array `{name}` is missing or malformed")
+    return np.array(array, order="C")

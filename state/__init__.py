@@ -1,0 +1,1 @@
+"""Users' four-week windows, their bytes, and the stores that keep them."""

@@ -1,0 +1,1 @@
+"""The engine, and the worker that runs it between Kafka and Redis."""
