@@ -1,0 +1,145 @@
+"""Counts of Table 1's words, emoticons and punctuation, from the tokens of step one's pass.
+
+An entry is a sequence of tokens, and the longest one wins: 我们 is "we" and not also "I". Spaces
+matter, so ":(" is an emoticon and ": (" is not. Each start of an entry is in the table too, so a
+token that starts nothing costs one probe.
+"""
+
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from earlyrisk.models.arrays import Arrays, checked
+from earlyrisk.models.characters import LETTER, MARK, read_character
+from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.features import LEXICON_CATEGORIES
+from earlyrisk.models.lexicons import Entries, builtin_entries, read_entries
+from earlyrisk.models.table import build_table, find
+from earlyrisk.models.text import EMPTY_HASH, extend, join, tokens_of
+
+# A mask has one bit for each category, and these above them.
+_CATEGORIES = (1 << len(LEXICON_CATEGORIES)) - 1
+_ENDS, _CONTINUES, _HIDES_STEMS = 1 << 29, 1 << 30, 1 << 31
+
+
+class Lexicon(NamedTuple):
+    """`table` finds a key's row. Rows from `first_stem[0]` on are stems, such as `abandon*`."""
+
+    table: Array
+    keys: Array
+    masks: Array
+    first_stem: Array
+
+
+@inlined
+def _lead(key: np.uint64, tokens: Array, i: int) -> np.uint64:
+    """An entry's key so far, with whether a space comes before its next token."""
+    return join(key, np.uint64(tokens[i]["start"] > tokens[i - 1]["stop"]))
+
+
+@compiled
+def _longest_stem(table: Array, data: Array, at: int, stop: int, lead: np.uint64) -> int:
+    hashed, longest = EMPTY_HASH, -1
+    while at < stop:
+        kind, point, at = read_character(data, at)
+        if kind in (LETTER, MARK):
+            hashed = extend(hashed, point)
+            row = find(table, ~join(lead, hashed))
+            longest = row if row >= 0 else longest
+    return longest
+
+
+@inlined
+def count_words(lexicon: Lexicon, data: Array, tokens: Array, count: int, counts: Array) -> None:
+    """Add the matches in `tokens[:count]` to the uint8 `counts`, which stop at 255."""
+    table, masks = lexicon.table, lexicon.masks
+    has_stems = lexicon.first_stem[0] < len(masks)
+    first = 0
+    while first < count:
+        i, following, matched, lead = first, first + 1, 0, np.uint64(0)
+        while True:
+            token = tokens[i]
+            key = join(lead, token["hash"])
+            row = find(table, key)
+            mask = np.int64(masks[row]) if row >= 0 else 0
+            if has_stems and token["is_word"] and not mask & _HIDES_STEMS:
+                row = _longest_stem(table, data, token["start"], token["stop"], lead)
+                mask |= np.int64(masks[row]) if row >= 0 else 0
+            i += 1
+            if mask & _ENDS:
+                matched, following = mask & _CATEGORIES, i
+            if not mask & _CONTINUES or i == count:
+                break
+            lead = _lead(key, tokens, i)
+        first, category = following, 0
+        while matched:
+            counts[category] += matched & (counts[category] < 255)
+            matched, category = matched >> 1, category + 1
+
+
+@compiled
+def _keys_of(tokens: Array) -> Array:
+    keys = np.empty(len(tokens), np.uint64)
+    for i in range(len(tokens)):
+        keys[i] = join(_lead(keys[i - 1], tokens, i) if i else np.uint64(0), tokens[i]["hash"])
+    return keys
+
+
+def _build(builtin: Entries, own: Entries) -> Lexicon:
+    words: dict[int, int] = defaultdict(int)
+    stems: dict[int, int] = defaultdict(int)
+    # As in LIWC, a word that the user lists is not also counted under one of their stems.
+    for entries, flags in ((builtin, _ENDS), (own, _ENDS | _HIDES_STEMS)):
+        for entry, categories in entries.items():
+            spelt = entry.rstrip("*")
+            is_stem = spelt != entry and spelt[-1:].isalpha()
+            tokens = tokens_of(spelt if is_stem else entry)
+            # The tokeniser drops digits, and "<3" must not turn into "<".
+            if not len(tokens) or any(map(str.isdigit, entry)):
+                continue
+            keys = _keys_of(tokens)
+            mask = flags | sum(1 << LEXICON_CATEGORIES.index(name) for name in categories)
+            for key in keys[:-1].tolist():
+                words[key] |= _CONTINUES
+            words[int(keys[-1])] |= mask
+            if is_stem:
+                stems[int(~keys[-1])] |= mask
+    rows = [*sorted(words.items()), *sorted(stems.items())]
+    return lexicon_from_arrays(
+        {
+            "lexicon_keys": np.array([key for key, _ in rows], np.uint64),
+            "lexicon_masks": np.array([mask for _, mask in rows], np.uint32),
+            "lexicon_first_stem": np.array([len(words)], np.int64),
+        }
+    )
+
+
+@cache
+def builtin_lexicon() -> Lexicon:
+    return _build(builtin_entries(), {})
+
+
+def read_lexicon(path: str | Path) -> Lexicon:
+    """The built-in lexicon, with the categories that this LIWC .dic or table has replaced."""
+    own = read_entries(Path(path))
+    replaced = set().union(*own.values())
+    kept = {
+        entry: categories - replaced
+        for entry, categories in builtin_entries().items()
+        if not categories or categories - replaced
+    }
+    return _build(kept, own)
+
+
+def lexicon_to_arrays(lexicon: Lexicon) -> dict[str, Array]:
+    return {f"lexicon_{name}": getattr(lexicon, name) for name in Lexicon._fields[1:]}
+
+
+def lexicon_from_arrays(arrays: Arrays) -> Lexicon:
+    keys = checked(arrays, "lexicon_keys", np.uint64, None)
+    masks = checked(arrays, "lexicon_masks", np.uint32, len(keys))
+    first_stem = checked(arrays, "lexicon_first_stem", np.int64, 1)
+    return Lexicon(build_table(keys), keys, masks, first_stem)
