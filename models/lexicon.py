@@ -64,10 +64,10 @@ def count_words(lexicon: Lexicon, data: Array, tokens: Array, count: int, counts
             token = tokens[i]
             key = join(lead, token["hash"])
             row = find(table, key)
-            mask = np.int64(masks[row]) if row >= 0 else 0
+            mask = int(masks[row]) if row >= 0 else 0
             if has_stems and token["is_word"] and not mask & _HIDES_STEMS:
                 row = _longest_stem(table, data, token["start"], token["stop"], lead)
-                mask |= np.int64(masks[row]) if row >= 0 else 0
+                mask |= int(masks[row]) if row >= 0 else 0
             i += 1
             if mask & _ENDS:
                 matched, following = mask & _CATEGORIES, i

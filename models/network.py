@@ -5,8 +5,8 @@
     second = sigmoid(x @ input_weights[:, FIRST:] + bias[FIRST:] + first @ hidden_weights)
     logit  = second @ output_weights + output_bias
 
-A divergent feature has a negative scale and an unused one has none. Exclusive features are those
-that feed the second layer directly. Two half-width networks side by side serve their average.
+An unused feature has no scale, and a divergent one has its weights negated. Exclusive features
+feed the second layer directly. Two half-width networks side by side serve their average.
 """
 
 import numpy as np

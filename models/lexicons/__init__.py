@@ -42,6 +42,9 @@ def builtin_entries() -> Entries:
                 for word in words:
                     entry = re.sub("(?<=[a-z]{2})_(?=[a-z])", " ", word)
                     entries[entry].update({category} - {"none"})
+    for categories in entries.values():
+        if categories & {"body_words", "health_words"}:
+            categories.add("biology_words")  # as in LIWC
     return dict(entries)
 
 
