@@ -1,0 +1,51 @@
+"""Cross-validate transfer beside target-only learning, within the labelled target users alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from earlyrisk.models.compiled import Array
+from earlyrisk.training.fatc.methods import Methods
+from earlyrisk.training.fatc.networks import Networks
+from earlyrisk.training.fatc.pair import Pair, examples_of
+
+FOLDS = 5
+
+
+class Choice(NamedTuple):
+    """Each candidate fitted on all the labelled users, and what it scored for them out of fold."""
+
+    name: str
+    networks: dict[str, Networks]
+    logits: dict[str, Array]
+    aucs: dict[str, float]
+    flipped: dict[str, float]  # the share of DFC's trials that flipped each shared feature
+
+
+def choose(pair: Pair, labelled: Array) -> list[Choice]:
+    """A choice for each row of target users in `labelled`, from those users' labels only."""
+    labels = pair.target.labels
+    folds = np.stack([_folds(labels[users], pair.seed) for users in labelled])
+    # For each row, a network without each fold, and a last one that holds nobody out.
+    held_out = (folds[:, None] == np.arange(FOLDS + 1)[:, None]).reshape(-1, labelled.shape[1])
+    examples = examples_of(pair.features, labels, labelled.repeat(FOLDS + 1, 0), held_out)
+    methods = Methods(pair, examples)
+    candidates = methods.candidates()
+    scores = {name: found.logits(examples.features).numpy() for name, found in candidates.items()}
+    choices = []
+    for row, users in enumerate(labelled):
+        first = row * (FOLDS + 1)
+        logits = {name: s[first + folds[row], np.arange(len(users))] for name, s in scores.items()}
+        aucs = {name: float(roc_auc_score(labels[users], found)) for name, found in logits.items()}
+        networks = {name: found.take([first + FOLDS]) for name, found in candidates.items()}
+        shares = (methods.signs[first + FOLDS] < 0).double().mean(0).tolist()
+        flipped = {name: shares[pair.names.index(name)] for name in pair.source_lines}
+        choices.append(Choice(max(aucs, key=aucs.__getitem__), networks, logits, aucs, flipped))
+    return choices
+
+
+def _folds(labels: Array, seed: int) -> Array:
+    """Each user's fold, dealt in turn within each class."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    return order.argsort() % FOLDS
