@@ -9,15 +9,16 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from enum import StrEnum
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from earlyrisk.errors import InputError
-from earlyrisk.events import Event, zone
-from earlyrisk.readers import ReadOptions, Report, read_events, read_in_time_order
+from earlyrisk.errors import EarlyRiskError, InputError
+from earlyrisk.events import Event
+from earlyrisk.readers import ReadOptions, Report, read_events
+from earlyrisk.readers.options import DateOrder
 
 UNREADABLE_ROWS = 3  # exit status: the command finished, without some of its input
 _PANEL = "Reading files"
@@ -32,11 +33,6 @@ Files = Annotated[
 ]
 
 
-class DateOrder(StrEnum):
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
-
-
 class Inputs:
     """Reads files with the user's options, and adds to one report."""
 
@@ -45,10 +41,41 @@ class Inputs:
         self.report = Report()
 
     def in_file_order(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
-        return read_events(paths, self.options, self.report)
+        report = self.report
+        chunks = read_events(paths, self.options, report)
+        return _with_bar("Reading", chunks, lambda _: (report.bytes_read, report.bytes_total))
 
     def in_time_order(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
-        return read_in_time_order(paths, self.options, self.report)
+        from earlyrisk.readers.ordering import in_time_order
+
+        earlier = self.report.events
+        chunks = in_time_order(self.in_file_order(paths))
+        first = list(islice(chunks, 1))  # reads everything, under the other bar
+        total = self.report.events - earlier
+        yield from _with_bar("Working", chain(first, chunks), lambda done: (done, total))
+
+
+def _with_bar(
+    title: str, chunks: Iterator[list[Event]], progress: Callable[[int], tuple[int, int | None]]
+) -> Iterator[list[Event]]:
+    """`progress` turns the number of events so far into how much is done, and of how much."""
+    if not sys.stderr.isatty():
+        yield from chunks
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    done = 0
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
+        for chunk in chunks:
+            done += len(chunk)
+            completed, total = progress(done)
+            bar.update(task, completed=completed, total=total)
+            if sys.stdout.isatty():
+                bar.stop()  # results may now go to the same screen
+            yield chunk
+            bar.start()
 
 
 def _read_options(
@@ -81,12 +108,13 @@ def _read_options(
         ),
     ] = None,
 ) -> ReadOptions:
-    try:
-        zone(timezone)
-    except ValueError:
-        raise InputError("--timezone takes an IANA name such as Asia/Shanghai") from None
-    columns = dict(pair.split("=", 1) for pair in column_map or [])
-    return ReadOptions(columns, date_order and date_order.value, timezone, encoding)
+    columns = {}
+    for pair in column_map or []:
+        field, equals, column = pair.partition("=")
+        if not equals:
+            raise InputError(f"--map takes FIELD=COLUMN, such as text=story, not {pair}")
+        columns[field.strip()] = column.strip()
+    return ReadOptions(columns, date_order, timezone, encoding)
 
 
 def takes_posts(command: Callable[..., None]) -> Callable[..., None]:
@@ -101,7 +129,12 @@ def takes_posts(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_inputs(**arguments: Any) -> None:
         inputs = Inputs(_read_options(**{name: arguments.pop(name) for name in shared}))
-        command(inputs=inputs, **arguments)
+        try:
+            command(inputs=inputs, **arguments)
+        except EarlyRiskError:
+            if not inputs.report.ok:  # the rows left out may be why the command failed
+                print(*inputs.report.lines(), sep="\n", file=sys.stderr)
+            raise
         if inputs.report.files:
             print(*inputs.report.lines(), sep="\n", file=sys.stderr)
         if not inputs.report.ok:

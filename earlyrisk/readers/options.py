@@ -4,12 +4,33 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from earlyrisk.errors import InputError
+from earlyrisk.events import zone
+from earlyrisk.readers.columns import POST_COLUMNS
+
 DateOrder = Literal["day-first", "month-first"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    columns: Mapping[str, str] = field(default_factory=dict)  # our field -> the file's column
+    columns: Mapping[str, str] = field(default_factory=dict)  # field -> column; "" for none
     date_order: DateOrder | None = None
     timezone: str = "UTC"  # of dates that name no zone
     encoding: str | None = None  # of text without a byte-order mark; UTF-8 if None
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(self.columns.keys() - POST_COLUMNS.keys()):
+            raise InputError(
+                f"--map FIELD=COLUMN: `{unknown[0]}` is not one of {', '.join(POST_COLUMNS)}"
+            )
+        try:
+            zone(self.timezone)
+        except ValueError:
+            raise InputError("--timezone takes an IANA name such as Asia/Shanghai") from None
+        try:
+            "text".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError("--encoding takes a name such as cp1252 or gb18030") from None
+
+
+DEFAULTS = ReadOptions()

@@ -1,0 +1,149 @@
+"""Loosely spelled fields to a valid event. Tables, platforms and corpora all end here."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from hashlib import blake2b
+from typing import Any, TypeVar, get_args
+
+import msgspec
+
+from earlyrisk.errors import InputError, RejectedError
+from earlyrisk.events import ControlType, Event, Post, decode, encode, reason_for, zone
+from earlyrisk.readers import cells
+from earlyrisk.readers.columns import plain
+from earlyrisk.readers.dates import AmbiguousDateError, as_time, lacks_time_of_day
+from earlyrisk.readers.images import load_images
+from earlyrisk.readers.json_records import Record
+from earlyrisk.readers.optional import optional_fields
+from earlyrisk.readers.report import Problem
+from earlyrisk.readers.sources import Source
+
+T = TypeVar("T")
+
+NOT_USERS = ("[deleted]", "[removed]")
+_CONTROL_TYPES = get_args(ControlType)
+_POST_TYPES = ("post", "comment", "reply", "submission", "tweet")
+_FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
+
+
+def build(fields: Record, source: Source, place: str) -> Event | None:
+    """None if it is nobody's post. Raises RejectedError if it cannot be used."""
+    user = required_id("user_id", fields)
+    if user in NOT_USERS:
+        source.report.notes["posts of deleted accounts passed over"] += 1
+        return None
+    add_label(user, fields.get("label"), source, place)
+    kind = _kind(fields)
+    try:
+        if kind in _CONTROL_TYPES:
+            return _control(kind, user, fields, source)
+        if kind not in _POST_TYPES:
+            raise RejectedError(
+                f"unknown `type`; use post or one of {', '.join(_CONTROL_TYPES)}, "
+                "or pass over the column with --map type="
+            )
+        return _post(user, fields, source, place)
+    except AmbiguousDateError as error:
+        raise InputError(f"{source.name}, {place}: {error}") from None
+
+
+def is_control(fields: Record) -> bool:
+    return _kind(fields) in _CONTROL_TYPES
+
+
+def _kind(fields: Record) -> str:
+    kind = fields.get("type")
+    return "post" if kind is None or cells.is_missing(kind) else plain(kind)
+
+
+def add_label(user: str, value: Any, source: Source, place: str) -> None:
+    if cells.is_missing(value):
+        return
+    report = source.report
+    try:
+        label = cells.as_label(value)
+        if report.seen_labels.setdefault(user, label) != label:
+            raise RejectedError("differs from the same user's earlier one")
+    except RejectedError as error:
+        report.seen_labels[user] = None
+        report.label_problem = report.label_problem or Problem(
+            source.name, place, f"`label` {error}"
+        )
+
+
+def _control(kind: str, user: str, fields: Record, source: Source) -> Event:
+    control: Record = {"type": kind, "user_id": user}
+    for name in ("post_id", "episode_id", "verdict"):
+        if fields.get(name) not in (None, ""):
+            control[name] = required_id(name, fields)
+    try:
+        control["created_at"] = _created_at(fields, source, zone(source.options.timezone))
+    except RejectedError:
+        if kind not in ("erase_user", "opt_out"):  # a withdrawal is never refused for its date
+            raise
+    return decode(encode(control))
+
+
+def _post(user: str, fields: Record, source: Source, place: str) -> Post:
+    post, problems = optional_fields(fields)
+    local = zone(post.get("timezone") or source.options.timezone)
+    time = _created_at(fields, source, local)
+    if not cells.is_missing(edited := fields.get("edited_at")):
+        try:
+            post["edited_at"] = as_time(edited, source.options.date_order, local)
+        except RejectedError as error:
+            problems.append(f"`edited_at` {error}")
+    text = _read("text", cells.as_text, fields.get("text"))
+    if text in _FORMULA_ERRORS:
+        raise RejectedError(f"a spreadsheet took `text` for a formula, and left {text}")
+    title = post.get("title")
+    post_id = _read("post_id", cells.as_id, fields.get("post_id"))
+    post.update(
+        post_id=post_id or _stable_id(user, time, title, text),
+        user_id=user,
+        created_at=time,
+        text=text,
+    )
+    try:
+        event = msgspec.convert(post, Post)
+    except msgspec.ValidationError as error:
+        raise RejectedError(reason_for(error)) from None
+    for problem in problems:
+        source.report.omit(source.name, place, problem)
+    if not (text or title or event.is_repost):
+        source.report.notes["posts without text"] += 1
+    if event.images is not None:
+        load_images(event, source, place)
+    return event
+
+
+def _stable_id(user: str, time: datetime, title: str | None, text: str) -> str:
+    """The same for a post however its file was saved, ordered or split."""
+    content = f"{user}\0{time.timestamp()}\0{title or ''}\0{text}"
+    return blake2b("".join(content.split()).encode(), digest_size=8).hexdigest()
+
+
+def _created_at(fields: Record, source: Source, local: tzinfo) -> datetime:
+    value = fields.get("created_at")
+    if cells.is_missing(value):
+        raise RejectedError("`created_at` is empty")
+    if not cells.is_missing(clock := fields.get("time_of_day")):
+        day = str(value).removesuffix(" 00:00:00")  # a spreadsheet's date is a midnight
+        value = value if ":" in day else f"{day} {clock}"
+    time = _read("created_at", as_time, value, source.options.date_order, local)
+    if lacks_time_of_day(value):
+        source.report.notes["dates without a time of day, taken as midnight"] += 1
+    return time
+
+
+def required_id(name: str, fields: Record) -> str:
+    if value := _read(name, cells.as_id, fields.get(name)):
+        return value
+    raise RejectedError(f"`{name}` is empty")
+
+
+def _read(name: str, read: Callable[..., T], *arguments: Any) -> T:
+    try:
+        return read(*arguments)
+    except RejectedError as error:
+        raise RejectedError(f"`{name}` {error}") from None

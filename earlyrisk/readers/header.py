@@ -1,0 +1,67 @@
+"""Rows of cells to records, under a header that may have titles above it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from earlyrisk.errors import InputError
+from earlyrisk.readers.cells import rounded, zero_filled
+from earlyrisk.readers.columns import Layout, Matcher
+from earlyrisk.readers.json_records import Placed
+from earlyrisk.readers.sources import Source
+
+Rows = Iterator[tuple[str, Sequence[Any]]]  # a row's place, and its cells
+
+HEADER_ROWS = 30  # the header is among this many
+
+
+@dataclass
+class Sheet:
+    """Records that all have the columns of `layout`."""
+
+    layout: Layout
+    records: Placed
+    separator: str | None = None
+
+
+def header_rank(cells: Iterable[Any], matcher: Matcher) -> tuple[int, int]:
+    """The header is the row that names most fields and, of those, the widest."""
+    names = [str(cell) for cell in cells if cell != ""]
+    return len(matcher.layout(name for name in names if len(name) < 80).columns), len(names)
+
+
+def under_header(rows: Rows, matcher: Matcher, source: Source, *, ragged: bool) -> Sheet | None:
+    """None if there are no rows. `ragged` rows leave out their last cells when those are empty."""
+    filled = (row for row in rows if row[1].count("") < len(row[1]))
+    top = list(islice(filled, HEADER_ROWS))
+    if not top:
+        return None
+    at = max(range(len(top)), key=lambda index: header_rank(top[index][1], matcher))
+    header = [str(cell) for cell in top[at][1]]
+    while not header[-1]:
+        header.pop()
+    if at:
+        source.report.notes["rows above the header passed over"] += at
+    layout, first_rows = matcher.layout(header), top[at + 1 :]
+    for column in filter(None, map(layout.columns.get, ("post_id", "user_id"))):
+        index = header.index(column)
+        if example := zero_filled(cell for _, row in first_rows for cell in row[index : index + 1]):
+            raise InputError(f"{source.name}: `{column}` {rounded(example)}")
+    return Sheet(layout, _records(header, chain(first_rows, filled), source, ragged))
+
+
+def _records(header: list[str], rows: Rows, source: Source, ragged: bool) -> Placed:
+    width = len(header)
+    for place, cells in rows:
+        if len(cells) != width:
+            if not ragged and (len(cells) < width or any(cells[width:])):
+                source.reject(
+                    place,
+                    f"{len(cells)} cells under a header of {width}; "
+                    "put quotes around text that holds a separator or a line break",
+                )
+                continue
+            cells = [*cells[:width], *[""] * (width - len(cells))]
+        if cells != header:  # files joined end to end repeat it
+            yield place, dict(zip(header, cells, strict=True))
