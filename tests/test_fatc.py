@@ -87,6 +87,11 @@ def test_fna_beats_the_other_normalisations_under_a_cap_and_outliers():
     assert distances["FNA"] < min(distances["MN"], distances["ZN"]) / 2
 
 
+def test_a_spike_at_zero_does_not_pass_for_a_tail():
+    values = np.random.default_rng(0).normal(size=5000)
+    assert alignment.bhattacharyya(values.clip(0), values) > 0.5
+
+
 columns = st.lists(st.sampled_from([0, 0, 0, 0, 0.01, 1, 2, -3, 1e9]), min_size=2, max_size=40)
 varying = columns.filter(lambda values: len(set(values)) > 1).map(lambda v: np.array(v, float))
 

@@ -72,9 +72,12 @@ def bin_edges(source: Array) -> Array:
     """
     line = by_quartiles(source)
     low, high = np.percentile(line(source), (1, 99))
-    edges = np.linspace(min(low, -LENGTH / 2), max(high, LENGTH / 2), BINS + 1)[1:-1]
-    # Rounding must not decide the bin of a value that many users share, such as the median.
-    return np.asarray((edges + 1e-4 - line.shift) / line.scale)
+    low, high = min(low, -LENGTH / 2), max(high, LENGTH / 2)
+    # A value that many users share, such as 0, must lie inside a bin. In an end bin it would seem
+    # to match a whole tail, and on an edge rounding would decide.
+    width = (high - low) / (BINS - 3)
+    edges = low + width * (np.arange(BINS - 1) - 0.5)
+    return np.asarray((edges - line.shift) / line.scale)
 
 
 def bhattacharyya(source: Array, target: Array) -> float:
