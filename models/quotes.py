@@ -29,7 +29,11 @@ def _is_token(grams: Array, at: int, count: int, hashed: np.uint64) -> bool:
 
 
 @compiled
-def _pass_quotations(grams: Array, at: int, count: int, horizon: int) -> tuple[int, int]:
+def next_own(grams: Array, at: int, count: int, horizon: int) -> tuple[int, int]:
+    """The first of `grams[at:count]` that is the author's own (or `count`), and the next horizon.
+
+    No quotation closes past the `horizon`, which starts at `count`. It keeps the search linear.
+    """
     while at < count:
         hashed, after = grams[at]["hash"], _next_token(grams, at, count)
         if hashed in (_RT, _SLASH):
@@ -72,13 +76,19 @@ def _closes_irony(grams: Array, at: int) -> bool:
 
 
 @inlined
-def next_own(grams: Array, at: int, count: int, horizon: int) -> tuple[int, int]:
-    """The first of `grams[at:count]` that is the author's own (or `count`), and the next horizon.
+def may_quote(hashed: np.uint64) -> bool:
+    """A quick test: only at these tokens can `next_own` move on."""
+    return hashed in (_RT, _SLASH, _ANGLE, _STRAIGHT, _CURLY, _CORNER, _TITLE)
 
-    No quotation closes past the `horizon`, which starts at `count`. It keeps the search linear.
-    """
-    if at < count and grams[at]["hash"] in (
-        _RT, _SLASH, _ANGLE, _STRAIGHT, _CURLY, _CORNER, _TITLE,
-    ):  # fmt: skip
-        return _pass_quotations(grams, at, count, horizon)
-    return at, horizon
+
+@compiled
+def own_ngrams(grams: Array, bounds: Array) -> Array:
+    """Whether each n-gram of many posts is its author's own, for training."""
+    is_own = np.zeros(len(grams), np.bool_)
+    for i in range(len(bounds) - 1):
+        post = grams[bounds[i] : bounds[i + 1]]
+        at, horizon = next_own(post, 0, len(post), len(post))
+        while at < len(post):
+            is_own[bounds[i] + at] = True
+            at, horizon = next_own(post, at + 1, len(post), horizon)
+    return is_own
