@@ -143,6 +143,7 @@ class _Envelope(Struct):
 
 _decode_post = msgspec.json.Decoder(Post).decode
 encode = msgspec.json.Encoder().encode
+encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def decode(record: bytes | None) -> Event:

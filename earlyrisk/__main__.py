@@ -1,0 +1,3 @@
+from earlyrisk.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""Every command, and how errors reach the terminal."""
+
+import sys
+
+import typer
+
+from earlyrisk.cli.run import run, score
+from earlyrisk.errors import EarlyRiskError
+
+# Typer's own tracebacks print local variables, and those hold posts.
+app = typer.Typer(
+    help="A streaming early-risk monitor for depression. An alert asks a person to look.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(run)
+app.command()(score)
+
+
+def run_app() -> None:
+    try:
+        app()
+    except EarlyRiskError as error:
+        sys.exit(f"earlyrisk: {error}")
+    except OSError as error:
+        sys.exit(f"earlyrisk: {error.filename or 'system error'}: {error.strerror or error}")

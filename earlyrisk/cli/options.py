@@ -1,0 +1,101 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from earlyrisk.errors import InputError
+from earlyrisk.settings import KafkaSecurity, Settings
+
+Command = Callable[..., None]
+
+ModelPath = Annotated[
+    Path | None,
+    typer.Option("--model", envvar="EARLYRISK_MODEL", help="[default: the bundled starter]"),
+]
+
+
+class Consent(StrEnum):
+    OPT_OUT = "opt-out"
+    OPT_IN = "opt-in"
+
+
+ConsentOption = Annotated[
+    Consent,
+    typer.Option(
+        envvar="EARLYRISK_CONSENT",
+        case_sensitive=False,
+        help="With opt-in, only users who opted in are scored.",
+    ),
+]
+
+
+def injected(name: str, build: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Give a command the options of `build`, and their result as its parameter `name`."""
+    shared = inspect.signature(build).parameters
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_options(**arguments: Any) -> None:
+            built = build(**{option: arguments.pop(option) for option in shared})
+            command(**{name: built}, **arguments)
+
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for parameter in (*own.values(), *shared.values())
+            if parameter.name != name
+        ]
+        with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return decorate
+
+
+def _setting(name: str, text: str, **more: Any) -> Any:
+    return typer.Option(envvar=f"EARLYRISK_{name}", help=text, rich_help_panel="Servers", **more)
+
+
+def _secret(name: str) -> str | None:
+    """From EARLYRISK_<name> or the file that EARLYRISK_<name>_FILE names; never from a flag."""
+    if path := os.environ.get(f"EARLYRISK_{name}_FILE"):
+        try:
+            return Path(path).read_text().rstrip("\r\n")
+        except (OSError, UnicodeError):
+            raise InputError(f"cannot read the file that EARLYRISK_{name}_FILE names") from None
+    return os.environ.get(f"EARLYRISK_{name}") or None
+
+
+def _settings(
+    kafka: Annotated[str, _setting("KAFKA", "Brokers, as host:port,host:port.")] = Settings.kafka,
+    redis: Annotated[str, _setting("REDIS", "A Redis URL.")] = Settings.redis,
+    namespace: Annotated[
+        str, _setting("NAMESPACE", "Prefix of topics, keys and the consumer group.")
+    ] = Settings.namespace,
+) -> Settings:
+    def kafka_setting(name: str) -> str | None:
+        return os.environ.get(f"EARLYRISK_KAFKA_{name}") or None
+
+    username = kafka_setting("USERNAME")
+    tls = "SSL" if kafka_setting("CA_FILE") or kafka_setting("CERT_FILE") else "PLAINTEXT"
+    security = KafkaSecurity(
+        # A password is sent in the clear only where the protocol is named to say so.
+        protocol=(kafka_setting("PROTOCOL") or ("SASL_SSL" if username else tls)).upper(),
+        mechanism=(kafka_setting("MECHANISM") or KafkaSecurity.mechanism).upper(),
+        username=username,
+        password=_secret("KAFKA_PASSWORD"),
+        ca_file=kafka_setting("CA_FILE"),
+        cert_file=kafka_setting("CERT_FILE"),
+        key_file=kafka_setting("KEY_FILE"),
+    )
+    return Settings(kafka, redis, namespace, security, _secret("REDIS_PASSWORD"))
+
+
+takes_settings = injected("settings", _settings)

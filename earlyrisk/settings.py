@@ -1,0 +1,50 @@
+"""Where the servers are. The command line fills this in from flags and the environment."""
+
+import re
+from dataclasses import dataclass, field
+
+from earlyrisk.errors import InputError
+
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+
+
+@dataclass(frozen=True)
+class KafkaSecurity:
+    protocol: str = "PLAINTEXT"
+    mechanism: str = "PLAIN"
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.protocol not in _PROTOCOLS:
+            raise InputError(f"EARLYRISK_KAFKA_PROTOCOL takes {', '.join(_PROTOCOLS)}")
+        if self.mechanism not in _MECHANISMS:
+            raise InputError(f"EARLYRISK_KAFKA_MECHANISM takes {', '.join(_MECHANISMS)}")
+        if self.protocol.startswith("SASL") and not (self.username and self.password):
+            raise InputError("SASL needs EARLYRISK_KAFKA_USERNAME and EARLYRISK_KAFKA_PASSWORD")
+
+
+@dataclass(frozen=True)
+class Settings:
+    kafka: str = "127.0.0.1:9092"
+    redis: str = field(default="redis://127.0.0.1:6379", repr=False)
+    namespace: str = "earlyrisk"
+    kafka_security: KafkaSecurity = field(default_factory=KafkaSecurity)
+    redis_password: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", self.namespace):
+            raise InputError("the namespace may hold up to 100 letters, digits, '.', '_' and '-'")
+        if not all(re.fullmatch(r"[^\s/@]+:\d{1,5}", broker) for broker in self.brokers):
+            raise InputError("--kafka takes host:port, or several with commas between")
+
+    @property
+    def brokers(self) -> list[str]:
+        return [broker.strip() for broker in self.kafka.split(",")]
+
+    def topic(self, name: str) -> str:
+        return f"{self.namespace}.{name}"

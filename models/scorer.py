@@ -1,0 +1,57 @@
+"""The one pass over a post's text: step one, the lexicon and the symptom screen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from earlyrisk.models.compiled import Array, compiled
+from earlyrisk.models.lexicon import Lexicon, count_words
+from earlyrisk.models.packed import Packed
+from earlyrisk.models.step_one import StepOne, leaning, log_odds
+from earlyrisk.models.symptoms import Screen, screen_post
+from earlyrisk.models.text import MENTION, buffers, ngrams, tokenise
+
+# Part of every generation: raise it when a change to the code alters what a post scores.
+SCORER_VERSION = 1
+
+
+class Scorer(NamedTuple):
+    step_one: StepOne
+    lexicon: Lexicon
+    screen: Screen
+
+
+class Scores(NamedTuple):
+    """Each post's results before they are rounded into its record."""
+
+    log_odds: Array
+    leaning: Array
+    evidence: Array  # the screen's, or -1 where it cannot read the post
+
+
+@compiled
+def score_texts(scorer: Scorer, texts: Packed, weekend: Array, posts: Array) -> Scores:
+    """Fill in what each record of `posts` takes from its text."""
+    step_one, lexicon, screen = scorer
+    data, bounds = texts
+    tokens, grams = buffers(texts)
+    all_odds, all_leaning, all_evidence = np.empty((3, len(posts)))
+    for i in range(len(posts)):
+        post = posts[i]
+        count = tokenise(data, bounds[i], bounds[i + 1], tokens)
+        count_words(lexicon, data, tokens, count, post.words)
+        mentions = 0
+        for j in range(count):
+            mentions += tokens[j].hash == MENTION
+        post.mentions = min(mentions, 255)
+
+        count = ngrams(tokens, count, grams)
+        all_odds[i], post.read = log_odds(step_one, grams, count, post.hour, weekend[i])
+        all_leaning[i] = leaning(all_odds[i])
+        post.depressive, post.leaning = all_odds[i] > 0, round(255 * all_leaning[i])
+
+        # A repost is someone else's words, so it says nothing of this user's symptoms.
+        evidence = -1.0 if post.is_repost == 1 else screen_post(screen, grams, count, post.symptoms)
+        all_evidence[i] = evidence
+        post.screened, post.evidence = evidence >= 0, round(255 * max(evidence, 0.0))
+    return Scores(all_odds, all_leaning, all_evidence)

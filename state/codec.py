@@ -1,0 +1,212 @@
+"""A window's bytes: a head, and for a long window pages, so that a post rewrites little.
+
+Records are numbered from the user's first ever. Each full run of PAGE numbers is a page; the head
+holds the running counts and the records before and after the pages. A value is 64-bit words:
+
+    FORMAT | checksum | counts (head only) | a mask for each record | records | ids and images
+
+A record keeps only the words that differ from the record before, as its 16-bit mask tells.
+"""
+
+import numpy as np
+
+from earlyrisk.models.compiled import Array, Row, compiled, inlined
+from earlyrisk.models.packed import Packed
+from earlyrisk.state.records import (
+    LONG_AGO,
+    MAX_POSTS,
+    NEVER,
+    POST_WORDS,
+    USER,
+    USER_WORDS,
+    Arena,
+)
+from earlyrisk.state.window import extra_size, fingerprint
+
+FORMAT = 1
+PAGE = 64
+HEAD = -1  # in place of a page number
+_PREFIX = 2
+_STRIDE, _USER_STRIDE = POST_WORDS + 1, USER.itemsize // 8
+
+# `start == stop` means that the value is to be deleted.
+WRITE = np.dtype([("slot", "i8"), ("page", "i8"), ("start", "i8"), ("stop", "i8")])
+
+
+@inlined
+def page_range(user: Row) -> tuple[int, int]:
+    low = (user.first + PAGE - 1) // PAGE
+    return low, max(low, (user.first + user.size) // PAGE)
+
+
+@inlined
+def _extent(user: Row, page: int) -> tuple[int, int, int, int]:
+    """The value's records are `count` from `start`, with `skipped` left out after `before`."""
+    if page != HEAD:
+        return user.start + page * PAGE - user.first, PAGE, PAGE, 0
+    low, high = page_range(user)
+    skipped = (high - low) * PAGE
+    return user.start, user.size - skipped, low * PAGE - user.first, skipped
+
+
+@inlined
+def _checksum(words: Array, start: int, stop: int) -> np.uint64:
+    total = np.uint64(stop - start)
+    for i in range(start + _PREFIX, stop):
+        total = (total ^ words[i] ^ (total >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+    return total
+
+
+@compiled
+def plan_writes(users: Array) -> Array:
+    """Every value that differs from the store's; `stop` is 1 to write it and 0 to delete it."""
+    most = 0
+    for user in users:
+        if user.changed_from != NEVER:
+            most += 1 + user.size // PAGE + user.stored_pages[1] - user.stored_pages[0]
+    writes = np.zeros(most, WRITE)
+    count = 0
+    for slot, user in enumerate(users):
+        if user.changed_from == NEVER:
+            continue
+        low, high = page_range(user)
+        stored_low, stored_high = user.stored_pages
+        writes[count].slot, writes[count].page = slot, HEAD
+        writes[count].stop = user.size > 0 or user.end != LONG_AGO
+        count += 1
+        for page in range(low, high):
+            if (page + 1) * PAGE > user.changed_from or not stored_low <= page < stored_high:
+                writes[count].slot, writes[count].page, writes[count].stop = slot, page, 1
+                count += 1
+        for page in range(stored_low, stored_high):
+            if not low <= page < high:
+                writes[count].slot, writes[count].page = slot, page
+                count += 1
+    return writes[:count]
+
+
+@compiled
+def encode(arena: Arena, writes: Array, now: int) -> Array:
+    """The bytes of the planned values, whose places it notes in `writes`."""
+    users, posts, _, heap = arena
+    user_words, post_words = users.view(np.uint64), posts.view(np.uint64)
+    most = 0
+    for write in writes:
+        start, count, before, skipped = _extent(users[write.slot], write.page)
+        most += _PREFIX + USER_WORDS + 2 + count * _STRIDE
+        for i in range(count):
+            most += extra_size(posts[start + i + (skipped if i >= before else 0)]) // 8 + 1
+    words = np.empty(most, np.uint64)
+    masks, data = words.view(np.uint16), words.view(np.uint8)
+
+    at = 0
+    for write in writes:
+        if not write.stop:
+            continue
+        user, first_word = users[write.slot], at
+        at += _PREFIX
+        if write.page == HEAD:
+            user.saved_at = now
+            for word in range(USER_WORDS):
+                words[at + word] = user_words[write.slot * _USER_STRIDE + word]
+            at += USER_WORDS
+        start, count, before, skipped = _extent(user, write.page)
+        mask_at = 4 * at
+        words[at + count // 4] = 0
+        at += (count + 3) // 4
+        previous = 0
+        for i in range(count):
+            own, mask = (start + i + (skipped if i >= before else 0)) * _STRIDE, 0
+            for word in range(POST_WORDS):
+                words[at] = value = post_words[own + word]
+                differs = value != (post_words[previous + word] if i else np.uint64(0))
+                mask |= differs << word
+                at += differs
+            masks[mask_at + i], previous = mask, own
+        byte = 8 * at
+        for i in range(count):
+            post = posts[start + i + (skipped if i >= before else 0)]
+            for offset in range(extra_size(post)):
+                data[byte + offset] = heap[post.extra + offset]
+            byte += extra_size(post)
+        at = (byte + 7) // 8
+        data[byte : 8 * at] = 0
+        words[first_word], words[first_word + 1] = FORMAT, _checksum(words, first_word, at)
+        write.start, write.stop = 8 * first_word, 8 * at
+    return data[: 8 * at]
+
+
+@inlined
+def _is_whole(words: Array, start: int, stop: int, least: int) -> bool:
+    return bool(
+        stop - start >= _PREFIX + least
+        and words[start] == FORMAT
+        and words[start + 1] == _checksum(words, start, stop)
+    )
+
+
+@compiled
+def decode_counts(users: Array, slots: Array, heads: Packed) -> int:
+    """Read each head's counts. Returns the index of the first damaged head, or -1."""
+    words, user_words = heads.data.view(np.uint64), users.view(np.uint64)
+    for i, slot in enumerate(slots):
+        start, user = heads.bounds[i] // 8, users[slot]
+        if not _is_whole(words, start, heads.bounds[i + 1] // 8, USER_WORDS):
+            return i
+        for word in range(USER_WORDS):
+            user_words[slot * _USER_STRIDE + word] = words[start + _PREFIX + word]
+        if not (0 <= user.size <= MAX_POSTS and 0 <= user.first < NEVER):
+            return i
+        user.stored_pages[0], user.stored_pages[1] = page_range(user)
+        user.is_stored = True
+    return -1
+
+
+@compiled
+def decode_records(arena: Arena, slots: Array, pages: Array, values: Packed, free: int) -> int:
+    """Read the records of heads or pages, putting ids and images in the heap from `free`.
+
+    Returns where the heap is free after that, or `~index` of the first damaged value.
+    """
+    users, posts, prints, heap = arena
+    data, bounds = values
+    words, masks, post_words = data.view(np.uint64), data.view(np.uint16), posts.view(np.uint64)
+    for index, slot in enumerate(slots):
+        at, stop = bounds[index] // 8, bounds[index + 1] // 8
+        if pages[index] != HEAD and not _is_whole(words, at, stop, 0):
+            return ~index
+        at += _PREFIX + (USER_WORDS if pages[index] == HEAD else 0)
+        start, count, before, skipped = _extent(users[slot], pages[index])
+        mask_at = 4 * at
+        at += (count + 3) // 4
+        if at > stop:
+            return ~index
+        previous = 0
+        for i in range(count):
+            own = (start + i + (skipped if i >= before else 0)) * _STRIDE
+            for word in range(POST_WORDS):
+                differs = masks[mask_at + i] >> word & 1
+                kept = post_words[previous + word] if i else np.uint64(0)
+                post_words[own + word] = words[min(at, stop - 1)] if differs else kept
+                at += differs
+            previous = own
+        byte, first_byte = 8 * at, 8 * at
+        for i in range(count):
+            place = start + i + (skipped if i >= before else 0)
+            post = posts[place]
+            if post.hour >= 24 or post.id_size < 0 or byte + extra_size(post) > 8 * stop:
+                return ~index
+            post.extra = free + byte - first_byte
+            for offset in range(extra_size(post)):
+                heap[post.extra + offset] = data[byte + offset]
+            byte += extra_size(post)
+            prints[place] = fingerprint(post, heap)
+        free += byte - first_byte
+    return free
+
+
+def stored_counts(head: bytes) -> Row | None:
+    """The counts of one head, outside any arena, or None if it cannot be read."""
+    users = np.zeros(1, USER)
+    packed = Packed(np.frombuffer(head[: len(head) // 8 * 8], np.uint8), np.array([0, len(head)]))
+    return users[0] if decode_counts(users, np.zeros(1, np.int64), packed) < 0 else None

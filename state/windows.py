@@ -1,0 +1,193 @@
+"""The windows that an engine has in memory: loaded on first use, saved together, dropped together.
+
+Space is handed out from the end of each array and reclaimed only by `clear`.
+"""
+
+from collections.abc import Sequence
+from itertools import compress, repeat
+
+import numpy as np
+
+from earlyrisk.errors import StateError
+from earlyrisk.models.compiled import Array, Row, compiled
+from earlyrisk.models.packed import Packed, pack_bytes
+from earlyrisk.state import codec
+from earlyrisk.state.records import NEVER, NEW_USER, POST, USER, Arena
+from earlyrisk.state.store import Changes, Store, page_name
+
+_BYTES_PER_NAME = 150  # a user's id, and its entries in the dict and the list
+
+
+class Windows:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.arena = Arena(
+            np.empty(0, USER), np.empty(0, POST), np.empty(0, np.uint32), np.empty(0, np.uint8)
+        )
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget everything, saved or not."""
+        self.slot_of: dict[str, int] = {}
+        self.user_ids: list[str] = []
+        self._posts_used = self._heap_used = 0
+
+    @property
+    def bytes_used(self) -> int:
+        users = len(self.user_ids) * (USER.itemsize + _BYTES_PER_NAME)
+        return users + self._posts_used * (POST.itemsize + 4) + self._heap_used
+
+    def slots(self, user_ids: Sequence[str]) -> Array:
+        """Each user's place in `arena.users`, with room for a record for each time it is named."""
+        slots = np.fromiter(map(self.slot_of.get, user_ids, repeat(-1)), np.int64, len(user_ids))
+        absent = slots < 0
+        if absent.any():
+            missing = list(compress(user_ids, absent.tolist()))
+            self._load(list(dict.fromkeys(missing)))
+            slots[absent] = list(map(self.slot_of.__getitem__, missing))
+        self._make_room(slots, loaded=True)
+        return slots
+
+    def records(self, user: Row) -> Array:
+        return self.arena.posts[user["start"] : user["start"] + user["size"]]
+
+    def post_id(self, extra: int, size: int) -> str:
+        return self.arena.heap[extra : extra + size].tobytes().decode()
+
+    def add_to_heap(self, data: Array) -> int:
+        start = self._heap_used
+        self._heap_used += len(data)
+        self.arena = self.arena._replace(heap=_grown(self.arena.heap, self._heap_used))
+        self.arena.heap[start : self._heap_used] = data
+        return start
+
+    def forget(self, user_id: str) -> None:
+        """Empty the window; the next save deletes it from the store."""
+        slot = self.slot_of[user_id] if user_id in self.slot_of else self.slots([user_id])[0]
+        user = self.arena.users[slot]
+        blank = NEW_USER.copy()
+        for kept in ("start", "room", "stored_pages", "is_stored"):
+            blank[kept] = user[kept]
+        blank["changed_from"] = 0
+        self.arena.users[slot] = blank[0]
+
+    def save(self, offset: int, now: int) -> None:
+        users = self.arena.users[: len(self.user_ids)]
+        writes = codec.plan_writes(users)
+        data = codec.encode(self.arena, writes, now).tobytes()
+        names = [self.user_ids[slot].encode() for slot in writes["slot"].tolist()]
+        for i in np.flatnonzero(writes["page"] != codec.HEAD).tolist():
+            names[i] = page_name(names[i], writes["page"][i])
+        spans = zip(names, writes["start"].tolist(), writes["stop"].tolist(), strict=True)
+        written = {name: data[start:stop] for name, start, stop in spans if stop}
+        deleted = list(compress(names, (writes["stop"] == 0).tolist()))
+        heads = writes[writes["page"] == codec.HEAD]
+        new_users = np.count_nonzero(heads["stop"]) - users["is_stored"][heads["slot"]].sum()
+        self.store.commit(offset, Changes(written, deleted, int(new_users)))
+        _mark_saved(users, heads)
+
+    def _load(self, user_ids: list[str]) -> None:
+        names = list(map(str.encode, user_ids))
+        heads = self.store.read(names)
+        first, stop = len(self.user_ids), len(self.user_ids) + len(user_ids)
+        self.slot_of.update(zip(user_ids, range(first, stop), strict=True))
+        self.user_ids += user_ids
+        self.arena = self.arena._replace(users=_grown(self.arena.users, stop))
+        users = self.arena.users
+        users[first:stop].view(np.uint64).reshape(len(user_ids), -1)[:] = NEW_USER.view(np.uint64)
+
+        slots = first + np.flatnonzero([head is not None for head in heads])
+        if not len(slots):
+            return
+        values = self._packed([head for head in heads if head is not None])
+        if (damaged := codec.decode_counts(users, slots, values)) >= 0:
+            raise self._damaged(values, damaged)
+        self._make_room(slots, loaded=False)
+        self._decode(slots, np.full(len(slots), codec.HEAD), values)
+
+        ranges = users["stored_pages"][slots]
+        paged = slots[ranges[:, 0] < ranges[:, 1]].tolist()
+        if pages := [(s, page) for s in paged for page in range(*users["stored_pages"][s])]:
+            found = self.store.read([page_name(names[slot - first], page) for slot, page in pages])
+            slots, numbers = np.array(pages).T.copy()
+            self._decode(slots, numbers, self._packed([value or b"" for value in found]))
+
+    def _packed(self, values: list[bytes]) -> Packed:
+        packed = pack_bytes(values)
+        if (ragged := np.flatnonzero(packed.bounds % 8)).size:
+            raise self._damaged(packed, ragged[0] - 1)
+        return packed
+
+    def _decode(self, slots: Array, pages: Array, values: Packed) -> None:
+        heap = _grown(self.arena.heap, self._heap_used + len(values.data))
+        self.arena = self.arena._replace(heap=heap)
+        free = codec.decode_records(self.arena, slots, pages, values, self._heap_used)
+        if free < 0:
+            raise self._damaged(values, ~free)
+        self._heap_used = free
+
+    def _damaged(self, values: Packed, index: int) -> StateError:
+        self.clear()
+        value = values.data[values.bounds[index] : values.bounds[index + 1]]
+        version = int.from_bytes(value[:8].tobytes(), "little")
+        cause = (
+            f"has the unknown format {version}" if codec.FORMAT < version < 256 else "is damaged"
+        )
+        return StateError(
+            f"a user's stored state {cause}; run the release that wrote it, "
+            "or rebuild the windows from Kafka with `earlyrisk reset --windows`"
+        )
+
+    def _make_room(self, slots: Array, loaded: bool) -> None:
+        users, posts, prints, heap = self.arena
+        stop = self._posts_used + _room_needed(users, slots)
+        self.arena = Arena(users, _grown(posts, stop), _grown(prints, stop), heap)
+        self._posts_used = _move_to_room(self.arena, slots, self._posts_used, loaded)
+
+
+def _grown(array: Array, size: int) -> Array:
+    if size <= len(array):
+        return array
+    larger = np.empty(2 * size, array.dtype)  # pages that are never written cost no memory
+    larger[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
+    return larger
+
+
+@compiled
+def _room_for(records: int) -> int:
+    return records + records // 2 + 2
+
+
+@compiled
+def _room_needed(users: Array, slots: Array) -> int:
+    for slot in slots:
+        users[slot].incoming += 1
+    needed = 0
+    for slot in slots:
+        user = users[slot]
+        if user.incoming > 0:
+            is_full = user.size + user.incoming > user.room
+            needed += is_full * _room_for(user.size + user.incoming)
+            user.incoming *= -is_full  # negative once counted
+    return needed
+
+
+@compiled
+def _move_to_room(arena: Arena, slots: Array, free: int, loaded: bool) -> int:
+    users, posts, prints, _ = arena
+    for slot in slots:
+        user = users[slot]
+        if user.incoming:
+            for i in range(user.size if loaded else 0):
+                posts[free + i], prints[free + i] = posts[user.start + i], prints[user.start + i]
+            user.start, user.room, user.incoming = free, _room_for(user.size - user.incoming), 0
+            free += user.room
+    return free
+
+
+@compiled
+def _mark_saved(users: Array, heads: Array) -> None:
+    for head in heads:
+        user = users[head.slot]
+        user.stored_pages[0], user.stored_pages[1] = codec.page_range(user)
+        user.changed_from, user.is_stored = NEVER, head.stop > 0
