@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from earlyrisk.cli.convert import convert
 from earlyrisk.cli.run import run, score
+from earlyrisk.cli.train import train
 from earlyrisk.errors import EarlyRiskError
 
 # Typer's own tracebacks print local variables, and those hold posts.
@@ -17,6 +19,8 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(score)
+app.command()(convert)
+app.command()(train)
 
 
 def run_app() -> None:

@@ -6,7 +6,6 @@ def count(files: Files, inputs: Inputs) -> None:
 """
 
 import functools
-import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -15,6 +14,7 @@ from typing import Annotated, Any
 
 import typer
 
+from earlyrisk.cli.options import Command, injected
 from earlyrisk.errors import EarlyRiskError, InputError
 from earlyrisk.events import Event
 from earlyrisk.readers import ReadOptions, Report, read_events
@@ -39,6 +39,11 @@ class Inputs:
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
         self.report = Report()
+        self.exit_status = 0  # a command may set it
+
+    def summarise(self) -> None:
+        if self.report.files:
+            print(*self.report.lines(), sep="\n", file=sys.stderr)
 
     def in_file_order(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
         report = self.report
@@ -78,7 +83,7 @@ def _with_bar(
             bar.start()
 
 
-def _read_options(
+def _inputs(
     column_map: Annotated[
         list[str] | None,
         typer.Option(
@@ -107,44 +112,33 @@ def _read_options(
             rich_help_panel=_PANEL,
         ),
     ] = None,
-) -> ReadOptions:
+) -> Inputs:
     columns = {}
     for pair in column_map or []:
         field, equals, column = pair.partition("=")
         if not equals:
             raise InputError(f"--map takes FIELD=COLUMN, such as text=story, not {pair}")
         columns[field.strip()] = column.strip()
-    return ReadOptions(columns, date_order, timezone, encoding)
+    return Inputs(ReadOptions(columns, date_order, timezone, encoding))
 
 
-def takes_posts(command: Callable[..., None]) -> Callable[..., None]:
+def takes_posts(command: Command) -> Command:
     """Give a command the reading options in place of its `inputs: Inputs` parameter.
 
     When the command returns, the summary is printed, and the exit status is UNREADABLE_ROWS if
     some input could not be used. `inputs.options.timezone` is the --timezone setting.
     """
-    shared = inspect.signature(_read_options).parameters
-    own = inspect.signature(command, eval_str=True).parameters
 
     @functools.wraps(command)
-    def with_inputs(**arguments: Any) -> None:
-        inputs = Inputs(_read_options(**{name: arguments.pop(name) for name in shared}))
+    def with_summary(inputs: Inputs, **arguments: Any) -> None:
         try:
             command(inputs=inputs, **arguments)
         except EarlyRiskError:
             if not inputs.report.ok:  # the rows left out may be why the command failed
-                print(*inputs.report.lines(), sep="\n", file=sys.stderr)
+                inputs.summarise()
             raise
-        if inputs.report.files:
-            print(*inputs.report.lines(), sep="\n", file=sys.stderr)
-        if not inputs.report.ok:
-            raise typer.Exit(UNREADABLE_ROWS)
+        inputs.summarise()
+        if status := inputs.exit_status or (0 if inputs.report.ok else UNREADABLE_ROWS):
+            raise typer.Exit(status)
 
-    parameters = [
-        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in (*own.values(), *shared.values())
-        if parameter.name != "inputs"
-    ]
-    with_inputs.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_inputs.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_inputs
+    return injected("inputs", _inputs)(with_summary)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, tzinfo
 from hashlib import blake2b
 from typing import Any, TypeVar, get_args
+from unicodedata import normalize
 
 import msgspec
 
@@ -119,7 +120,7 @@ def _post(user: str, fields: Record, source: Source, place: str) -> Post:
 
 def _stable_id(user: str, time: datetime, title: str | None, text: str) -> str:
     """The same for a post however its file was saved, ordered or split."""
-    content = f"{user}\0{time.timestamp()}\0{title or ''}\0{text}"
+    content = normalize("NFKC", f"{user}\0{time.timestamp()}\0{title or ''}\0{text}")
     return blake2b("".join(content.split()).encode(), digest_size=8).hexdigest()
 
 

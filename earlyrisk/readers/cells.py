@@ -10,8 +10,8 @@ from earlyrisk.errors import RejectedError
 
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "<na>", "\\n"}
 _FLAGS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "wahr", "vrai", "是"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "否"], False),
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "wahr", "vrai", "是"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "falsch", "faux", "否"], False),
 }
 _CLASSES = {
     **dict.fromkeys(["depressed", "depression", "positive"], True),
@@ -74,10 +74,12 @@ def rounded(example: str) -> str:
 
 
 def as_flag(value: Any) -> bool:
-    flag = _FLAGS.get(str(value).strip().lower())
-    if flag is None:
-        raise RejectedError("is not 1/0, true/false or yes/no")
-    return flag
+    word = plain_word(value)
+    if word in _FLAGS:
+        return _FLAGS[word]
+    if number := re.fullmatch(r"([01])([.,]0+)?(e\+?0+)?", word):
+        return number[1] == "1"
+    raise RejectedError("is not 1/0, true/false or yes/no")
 
 
 def as_label(value: Any) -> int:

@@ -13,7 +13,7 @@ from earlyrisk.readers.header import HEADER_ROWS, Rows, Sheet, header_rank, unde
 from earlyrisk.readers.limits import MAX_ROW, MB
 from earlyrisk.readers.sources import Source
 
-_TRUTH = re.compile(r"([^\s,;]+)[\s,;]+([01])")
+_TRUTH = re.compile(r"[^\s,;]+[\s,;]+[01]")
 _TOO_LONG = f"a row is over {MAX_ROW // MB} million characters"
 
 
@@ -29,7 +29,8 @@ def delimited_sheet(source: Source, matcher: Matcher) -> Sheet | None:
         for index, separator in enumerate(",;\t|")
         for line in top
     )
-    if rank[0] < 2 and sum(bool(_TRUTH.fullmatch(line)) for line in top) > len(top) / 2:
+    pairs = [bool(_TRUTH.fullmatch(line)) for line in top]
+    if rank[0] < 2 and pairs[0] and sum(pairs) > len(top) / 2:  # labels with no header
         return under_header(_truth_rows(source), matcher, source, ragged=False)
     sheet = under_header(_rows(source, separator), matcher, source, ragged=False)
     if sheet:

@@ -58,7 +58,7 @@ def _records(header: list[str], rows: Rows, source: Source, ragged: bool) -> Pla
             if not ragged and (len(cells) < width or any(cells[width:])):
                 source.reject(
                     place,
-                    f"{len(cells)} cells under a header of {width}; "
+                    f"the header has {width} columns and this row {len(cells)}; "
                     "put quotes around text that holds a separator or a line break",
                 )
                 continue

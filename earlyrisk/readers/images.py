@@ -22,7 +22,7 @@ def load_images(post: Post, source: Source, place: str) -> None:
             visual.append([float(value) for value in visual_features(_inside(source, path))])
         except EarlyRiskError as error:
             source.report.omit(source.name, place, f"image {number}: {error}")
-    post.visual = visual or None
+    post.visual = None if paths and not visual else visual  # [] is no picture; None is unknown
 
 
 def _inside(source: Source, path: str) -> Path:

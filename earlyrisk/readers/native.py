@@ -4,7 +4,7 @@ Whatever the strict decoder refuses, or would read less of, goes the general way
 """
 
 from collections.abc import Iterator
-from operator import attrgetter
+from operator import attrgetter, countOf
 from typing import Any
 
 import msgspec
@@ -54,9 +54,9 @@ def _whole(block: bytes, source: Source, first: int) -> list[Post] | None:
         labels = set(_labels.decode_lines(block)) if b'"label"' in block else set()
     except _REFUSED:
         return None
-    if any(map(attrgetter("images"), posts)) or not _NOT_USERS.isdisjoint(
-        map(attrgetter("user_id"), posts)
-    ):
+    if countOf(map(attrgetter("images"), posts), None) < len(posts):
+        return None
+    if not _NOT_USERS.isdisjoint(map(attrgetter("user_id"), posts)):
         return None
     for each in labels:
         add_label(str(each.user_id), each.label, source, f"line {first} or later")
@@ -72,7 +72,7 @@ def _line_by_line(
         if native:
             try:
                 post = decode(line)
-                if not (post.images or post.user_id in _NOT_USERS):
+                if post.images is None and post.user_id not in _NOT_USERS:
                     if labelled:
                         add_label(
                             str(post.user_id), _labels.decode(line).label, source, f"line {number}"

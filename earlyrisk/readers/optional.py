@@ -21,8 +21,7 @@ def optional_fields(fields: Record) -> tuple[Record, list[str]]:
     post: Record = {}
     problems = []
     for name, value in fields.items():
-        # A post may be titled "None".
-        if name in _READERS and (not cells.is_missing(value) or name == "title"):
+        if name in _READERS and _is_given(name, value):
             try:
                 if (result := _READERS[name](value)) != "":
                     post[name] = result
@@ -31,6 +30,11 @@ def optional_fields(fields: Record) -> tuple[Record, list[str]]:
     if profile := {name: post.pop(name) for name in PROFILE_COLUMNS if name in post}:
         post["profile"] = profile
     return post, problems
+
+
+def _is_given(name: str, value: Any) -> bool:
+    """A post may be titled "None", and an empty cell under `images` says that it has none."""
+    return not cells.is_missing(value) or name == "title" or (name == "images" and value == "")
 
 
 def _checked(read: Callable[[Any], Any], kind: Any, wanted: str) -> Callable[[Any], Any]:

@@ -5,10 +5,11 @@ and are merged. Ties keep their order, so of two versions of a post the later in
 wins. Edits and deletions need no more than that: the engine takes them in any order.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from operator import attrgetter
-from tempfile import TemporaryFile, gettempdir
+from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 import msgspec
@@ -20,6 +21,9 @@ from earlyrisk.events import Control, Event, Post, encode, seconds
 from earlyrisk.readers.limits import CHUNK, MB
 
 MEMORY = 800 * MB  # for the events of one run
+
+_Events = NDArray[np.object_]
+_Times = NDArray[np.float64]
 
 _BLOCKS_IN_A_RUN = 500
 _EVENT_OVERHEAD = 300  # bytes of Python objects, beyond twice an event's JSON
@@ -37,29 +41,35 @@ class _Block(NamedTuple):
 
 
 def in_time_order(chunks: Iterable[list[Event]], memory: int = MEMORY) -> Iterator[list[Event]]:
-    # It has no name, so the system removes it however the process ends.
-    with TemporaryFile() as spill:
+    with ExitStack() as stack:
+        spill: IO[bytes] | None = None
         blocks: list[_Block] = []
-        run: list[Event] = []
-        times: list[NDArray[np.float64]] = []
-        held = spilled = runs = 0
-        for chunk in chunks:
+        run: list[tuple[_Events, _Times]] = []
+        held = runs = 0
+        for chunk in filter(None, chunks):
             if held > memory:
-                blocks += _write_run(spill, run, np.concatenate(times), spilled)
-                spilled, runs = spilled + len(run), runs + 1
-                run, times, held = [], [], 0
-            run += chunk
-            times.append(_times(chunk))
+                with _room_to_sort():
+                    # It has no name, so the system removes it however the process ends.
+                    spill = spill or stack.enter_context(TemporaryFile())
+                    _write_run(spill, *_take(run), blocks)
+                held, runs = 0, runs + 1
+            run.append((_array(chunk), _times(chunk)))
             held += _footprint(chunk)
-        if blocks:
-            blocks += _write_run(spill, run, np.concatenate(times), spilled)
-            del run, times
+        if spill:
+            with _room_to_sort():
+                _write_run(spill, *_take(run), blocks)
             yield from _merge(spill, sorted(blocks), runs + 1)
         elif run:
-            yield from _chunks(run, np.argsort(np.concatenate(times), kind="stable"))
+            events, times = _take(run)
+            yield from _chunks(events, np.argsort(times, kind="stable"))
 
 
-def _times(events: list[Event]) -> NDArray[np.float64]:
+def _array(events: Sequence[Event]) -> _Events:
+    """numpy picks scattered objects several times faster than a loop over a list does."""
+    return np.fromiter(events, object, len(events))
+
+
+def _times(events: list[Event]) -> _Times:
     try:
         return np.fromiter(map(datetime.timestamp, map(_created_at, events)), "f8", len(events))
     except TypeError:  # some are numbers
@@ -68,37 +78,45 @@ def _times(events: list[Event]) -> NDArray[np.float64]:
 
 def _footprint(events: list[Event]) -> int:
     sample = events[::31]
-    return len(events) * (_EVENT_OVERHEAD + 2 * len(encode(sample)) // max(len(sample), 1))
+    return len(events) * (_EVENT_OVERHEAD + 2 * len(encode(sample)) // len(sample))
 
 
-def _chunks(events: list[Event], order: NDArray[np.intp]) -> Iterator[list[Event]]:
+def _take(run: list[tuple[_Events, _Times]]) -> tuple[_Events, _Times]:
+    events, times = map(np.concatenate, zip(*run, strict=True))
+    run.clear()
+    return events, times
+
+
+def _chunks(events: _Events, order: NDArray[np.intp]) -> Iterator[list[Event]]:
     for start in range(0, len(order), CHUNK):
-        yield [events[index] for index in order[start : start + CHUNK].tolist()]
+        yield events[order[start : start + CHUNK]].tolist()
 
 
-def _write_run(
-    spill: IO[bytes], run: list[Event], times: NDArray[np.float64], first: int
-) -> list[_Block]:
-    blocks = []
+@contextmanager
+def _room_to_sort() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot sort the posts in a temporary file: {error.strerror}; "
+            "set TMPDIR to a folder with room for a copy of them"
+        ) from None
+
+
+def _write_run(spill: IO[bytes], run: _Events, times: _Times, blocks: list[_Block]) -> None:
+    first = sum(block.length for block in blocks)
     is_control = np.fromiter((type(event) is Control for event in run), bool, len(run))
     for order in np.array_split(np.argsort(times, kind="stable"), min(_BLOCKS_IN_A_RUN, len(run))):
         # Posts and controls decode apart. Their keys put them back in order.
         kinds = order[~is_control[order]], order[is_control[order]]
-        data = encode([[run[index] for index in kind.tolist()] for kind in kinds])
+        data = encode([run[kind].tolist() for kind in kinds])
         stored = np.concatenate(kinds)
         keys = np.empty(len(order), _KEY)
         keys["time"], keys["position"] = times[stored], stored + first
         head = int(order[0])
         blocks.append(_Block(times[head], first + head, spill.tell(), len(order), len(data)))
-        try:
-            spill.write(keys.tobytes() + data)
-            spill.flush()
-        except OSError as error:
-            raise InputError(
-                f"cannot sort the posts in {gettempdir()}: {error.strerror}; "
-                "set TMPDIR to a folder with room for a copy of them"
-            ) from None
-    return blocks
+        spill.write(keys.tobytes() + data)
+    spill.flush()
 
 
 def _merge(spill: IO[bytes], blocks: list[_Block], runs: int) -> Iterator[list[Event]]:
@@ -106,21 +124,18 @@ def _merge(spill: IO[bytes], blocks: list[_Block], runs: int) -> Iterator[list[E
 
     At most a block of each run is left over, so loading `runs` at a time keeps the work linear.
     """
-    pool: list[Event] = []
-    keys = np.empty(0, _KEY)
+    pool, keys = _array([]), np.empty(0, _KEY)
     for start in range(0, len(blocks), runs):
-        parts = [keys]
+        pools, their_keys = [pool], [keys]
         for block in blocks[start : start + runs]:
             spill.seek(block.offset)
-            parts.append(np.frombuffer(spill.read(block.length * _KEY.itemsize), _KEY))
-            posts, controls = _decode_block(spill.read(block.size))
-            pool += posts
-            pool += controls
-        keys = np.concatenate(parts)
+            their_keys.append(np.frombuffer(spill.read(block.length * _KEY.itemsize), _KEY))
+            pools += map(_array, _decode_block(spill.read(block.size)))
+        pool, keys = np.concatenate(pools), np.concatenate(their_keys)
         order = np.lexsort((keys["position"], keys["time"]))
         ready = len(order)
         if start + runs < len(blocks):
             bound = np.array(blocks[start + runs][:2], _KEY)
             ready = int(np.searchsorted(keys[order], bound))
         yield from _chunks(pool, order[:ready])
-        pool, keys = [pool[index] for index in order[ready:].tolist()], keys[order[ready:]]
+        pool, keys = pool[order[ready:]], keys[order[ready:]]

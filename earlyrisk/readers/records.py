@@ -10,6 +10,7 @@ from earlyrisk.errors import InputError, RejectedError
 from earlyrisk.events import Event, Post
 from earlyrisk.readers import platforms
 from earlyrisk.readers.builder import add_label, build, is_control, required_id
+from earlyrisk.readers.cells import plain_word
 from earlyrisk.readers.columns import POST_COLUMNS, USER_COLUMNS, Layout, Matcher, flatten, plain
 from earlyrisk.readers.dates import as_time
 from earlyrisk.readers.deletions import Deletions
@@ -48,6 +49,7 @@ class Interpreter:
                 layout.require(*(["user_id"] if "type" in layout.columns else _NEEDED))
         except RejectedError as error:
             raise InputError(f"{source.name}: {error}") from None
+        users = set()
         for place, row in sheet.records:
             try:
                 if shape:
@@ -56,9 +58,12 @@ class Interpreter:
                 else:
                     event = self._by_columns(layout, row, source, place)
                 if event:
+                    users.add(event.user_id)
                     yield event
             except RejectedError as error:
                 source.reject(place, error)
+        if alike := len(users) - len({plain_word(user).strip(".\0") for user in users}):
+            source.report.notes["user ids kept apart that differ only in case or form"] += alike
 
     def events(self, record: Any, source: Source, place: str) -> Iterator[Event]:
         """The events in one record, which may be a page of posts. What fails is reported."""
@@ -132,6 +137,8 @@ class Interpreter:
         except NotAPostError as reason:
             source.report.notes[f"{reason} passed over"] += 1
             return None
+        except RejectedError as error:
+            raise RejectedError(f"a value {error}") from None
         except _MISSHAPEN:
             raise RejectedError(f"it looks like {shape.name}, but lacks a usual part") from None
         fields |= self._overrides(record, source)

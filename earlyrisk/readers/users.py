@@ -19,6 +19,8 @@ from earlyrisk.readers.sources import Source, name_of, open_source
 
 T = TypeVar("T")
 
+_TOTALS = ("total", "totals", "grand_total", "sum", "mean", "average")  # a last row, not a user
+
 
 class Labels(dict[str, int]):
     """user_id -> 0 or 1. `columns[name][user_id]` is the text in the file's other columns."""
@@ -71,7 +73,8 @@ class Table:
             if label is not None and labels.setdefault(user, label) != label:
                 raise self._error(row, "`label` differs from the same user's earlier one")
         others = (name for name in self.columns if name not in USER_COLUMNS)
-        return Labels(labels, {n: dict(zip(users, self.columns[n], strict=True)) for n in others})
+        groups = {name: [" ".join(cell.split()) for cell in self.columns[name]] for name in others}
+        return Labels(labels, {n: dict(zip(users, g, strict=True)) for n, g in groups.items()})
 
     @cached_property
     def _decimal_mark(self) -> str | None:
@@ -109,6 +112,8 @@ def read_table(path: str | Path, options: ReadOptions = DEFAULTS) -> Table:
         raise InputError(f"{name}: {error}") from None
     if not report.ok:
         raise InputError(str(report.problems[0]))
+    if rows and plain(rows[-1][1].get("user_id")) in _TOTALS:
+        rows.pop()
     if not rows:
         raise InputError(f"{name}: the table has no rows")
     names = dict.fromkeys(chain.from_iterable(row for _, row in rows))

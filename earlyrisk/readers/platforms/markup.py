@@ -16,7 +16,7 @@ def from_html(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     if html.count("<") > MAX_TAGS:
-        raise RejectedError(f"the post has over {MAX_TAGS:,} HTML tags")
+        raise RejectedError(f"has over {MAX_TAGS:,} HTML tags")
     tree = LexborHTMLParser(html)
     for node in reversed(tree.css(_NOT_THEIRS)):  # the innermost first
         node.replace_with("\n")

@@ -18,7 +18,7 @@ def shapes() -> list[Shape | Page]:
 
     def tweets(user: Record, source: Source) -> list[Any]:
         """A user's id is their nickname, with a digest after it if an earlier user had it too."""
-        name = as_text(user["nickname"]).strip()
+        name = as_text(user.get("nickname")).strip()
         digest = blake2b(ascii(user["tweets"][:3]).encode(), digest_size=4).hexdigest()
         first = name and holders.setdefault(name, digest) == digest
         user_id = name if first else f"{name}#{digest}"
@@ -35,7 +35,7 @@ def shapes() -> list[Shape | Page]:
         return [{**tweet, "_author": author} for tweet in user["tweets"]]
 
     return [
-        Page("nickname tweets num_of_follower|all_tweet_count|gender|label", "tweets", tweets),
+        Page("tweets nickname|num_of_follower", "tweets", tweets),
         Shape("WU3D", "weibo", "_author", "_author", _tweet),
     ]
 
