@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from earlyrisk.models.compiled import Array, inlined
 
 PARTS = ("two_step", "network", "strength", "breadth", "persistence")
@@ -12,8 +14,9 @@ WITH_NETWORK, WITHOUT_NETWORK = 0, 1
 
 _PRIOR_POSTS = 5  # few posts say little, so each part starts as if it had seen this many plain ones
 _PRIOR_DAYS = 3
-_POSTS_PER_SYMPTOM_DAY = 2  # more than this in a day add nothing: one evening is not four weeks
-_CHANCE_SHARE = 0.02  # of posts that show a symptom by chance
+_CHANCE_SHARE = 0.02  # of ordinary posts that seem to state a symptom
+_EVENING = 1.35  # the symptom days of one evening: its eight hours and the day after
+_DAYS_OF_FULL_WEIGHT = 5
 
 
 @inlined
@@ -26,15 +29,35 @@ def tempered(odds: float, posts: int) -> float:
 def symptom_parts(
     scored: int, evidence: float, by_symptom: Array, days: float, active_days: float, parts: Array
 ) -> None:
-    """Strength, breadth and persistence, each 0 to 1 and none growing with volume alone."""
-    spread = min(1.0, _POSTS_PER_SYMPTOM_DAY * (days + 0.5) / max(evidence, 1e-9))
-    parts[STRENGTH] = spread * evidence / (scored + _PRIOR_POSTS)
-    needed = 1 + _CHANCE_SHARE * scored
-    breadth = 0.0
+    """Strength, breadth and persistence, each 0 to 1 and none growing with volume alone.
+
+    `days` is the time within 24 hours after a post with a symptom, and `active_days` after any.
+    """
+    # Ten posts in one bad evening are not four bad weeks.
+    lasting = min(max((days - _EVENING) / (_DAYS_OF_FULL_WEIGHT - _EVENING), 0.0), 1.0)
+
+    # The step from 2% of posts to 10% says as much as that from 20% to 100%.
+    share = evidence / (scored + _PRIOR_POSTS)
+    strength = math.log1p(share / _CHANCE_SHARE) / math.log1p(1 / _CHANCE_SHARE)
+    parts[STRENGTH] = strength * (0.25 + 0.75 * lasting)
+
+    needed, breadth = 1 + _CHANCE_SHARE * scored, 0.0
     for posts in by_symptom:
-        breadth += min(1.0, spread * posts / needed)
-    parts[BREADTH] = breadth / len(by_symptom)
-    parts[PERSISTENCE] = days / (active_days + _PRIOR_DAYS + _CHANCE_SHARE * scored)
+        breadth += min(1.0, posts / needed)
+    parts[BREADTH] = lasting * breadth / len(by_symptom)
+
+    # Whoever posts enough has a symptom every day, by chance.
+    expected = _CHANCE_SHARE * scored
+    by_chance = expected * active_days / (expected + active_days + 1e-9)
+    beyond = max(days - max(by_chance, _EVENING), 0.0) / (active_days - by_chance + _PRIOR_DAYS)
+    parts[PERSISTENCE] = beyond / (1 + expected / (active_days + _PRIOR_DAYS))
+
+
+def one_bad_evening() -> Array:
+    """The most that the symptoms of one evening add to each part."""
+    parts, posts = np.zeros(len(PARTS)), 1000
+    symptom_parts(posts, float(posts), np.full(1, posts), _EVENING, _EVENING, parts)
+    return parts
 
 
 @inlined

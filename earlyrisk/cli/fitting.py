@@ -1,0 +1,168 @@
+"""What `train`, `calibrate` and `evaluate` share: their options, and reading labelled timelines."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from earlyrisk.cli.inputs import UNREADABLE_ROWS, Inputs
+from earlyrisk.cli.options import Consent, injected
+from earlyrisk.errors import EarlyRiskError, InputError
+from earlyrisk.readers import Labels, read_labels
+from earlyrisk.training.recipe import Budget, Part, Recipe
+
+if TYPE_CHECKING:
+    from earlyrisk.models.bundle import Model
+    from earlyrisk.training.timelines import Timelines
+
+PolicyChanges = dict[str, Any]
+
+LabelsPath = Annotated[
+    Path | None,
+    typer.Option("--labels", metavar="CSV", help="user_id and label, 1 for depressed or 0."),
+]
+Background = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Unlabelled posts of ordinary users, to set thresholds on."),
+]
+Out = Annotated[Path, typer.Option(metavar="MODEL", help="Where to write the model.")]
+Parts = Annotated[
+    list[Part] | None,
+    typer.Option("--part", help="Use only this part of the risk. Repeat for more."),
+]
+
+
+def _recipe(
+    parts: Parts = None,
+    network: Annotated[
+        bool | None, typer.Option(help="[default: with 50 or more users of each label]")
+    ] = None,
+    time: Annotated[bool, typer.Option(help="Use the hour and the weekend.")] = True,
+    gender: Annotated[bool, typer.Option("--gender", help="Let the network use gender.")] = False,
+    min_authors: Annotated[
+        int, typer.Option(min=1, help="Keep only n-grams that this many users wrote.")
+    ] = Recipe().min_authors,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the folds.")] = 0,
+) -> Recipe:
+    if parts:
+        if network not in (None, Part.NETWORK in parts):
+            raise InputError("--part and --network/--no-network disagree; leave one of them out")
+        network = Part.NETWORK in parts
+    chosen = frozenset(parts or Part)
+    return Recipe(chosen, network, time, gender, min_authors=min_authors, seed=seed)
+
+
+def _budget(
+    given: Annotated[
+        str | None,
+        typer.Option(
+            "--budget",
+            metavar="SHARE",
+            help="Of ordinary active users alerted per four weeks, as 2% or 0.02.  [default: 2%]",
+        ),
+    ] = None,
+    reviews_a_day: Annotated[
+        float | None, typer.Option(help="The budget, as what your reviewers can take on.")
+    ] = None,
+) -> Budget:
+    if given is not None and reviews_a_day is not None:
+        raise InputError("--budget and --reviews-a-day say the same thing; give one of them")
+    if reviews_a_day is not None and not 0.001 <= reviews_a_day < float("inf"):
+        raise InputError("--reviews-a-day must be at least 0.001")
+    return Budget(reviews_a_day=reviews_a_day) if given is None else Budget(share("budget", given))
+
+
+def _policy(
+    min_posts: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="The fewest posts to alert on.")
+    ] = None,
+    hold_posts: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="Posts for which risk must stay high.")
+    ] = None,
+    hold_hours: Annotated[
+        int | None, typer.Option(min=0, max=672, help="Hours for which risk must stay high.")
+    ] = None,
+) -> PolicyChanges:
+    hours = None if hold_hours is None else float(hold_hours)
+    given = {"min_posts": min_posts, "hold_posts": hold_posts, "hold_hours": hours}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+takes_recipe = injected("recipe", _recipe)
+takes_budget = injected("budget", _budget)
+takes_policy = injected("policy", _policy)
+
+
+def share(option: str, text: str) -> float:
+    number = text.strip().removesuffix("%")
+    try:
+        value = float(number.replace(",", ".")) / (1 if number == text.strip() else 100)
+    except ValueError:
+        value = 0.0
+    if not 1e-6 <= value < 1:
+        raise InputError(f"--{option} takes a share between 0 and 1, such as 0.02 or 2%")
+    return value
+
+
+@contextmanager
+def working(title: str) -> Iterator[None]:
+    """Show a spinner, and name the extra if the work needs a package that is not installed."""
+    from rich.console import Console
+
+    try:
+        with Console(stderr=True).status(title):
+            yield
+    except ModuleNotFoundError as error:
+        raise EarlyRiskError(
+            f"this needs {error.name}; install it with pip install 'earlyrisk[train]'"
+        ) from None
+
+
+def check_writable(path: Path) -> None:
+    """Fail now rather than after the work."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"cannot write {path}; name a file in a folder that exists")
+
+
+def read_timelines(
+    files: list[Path], inputs: Inputs, model: "Model", consent: Consent
+) -> "Timelines":
+    from earlyrisk.stream.batch import FUTURE_REASON
+    from earlyrisk.training.timelines import gather
+
+    timezone, needs_opt_in = inputs.options.timezone, consent == Consent.OPT_IN
+    timelines, future = gather(inputs.in_file_order(files), model, timezone, needs_opt_in)
+    if future:
+        print(f"Rejected {future:,}: {FUTURE_REASON}.", file=sys.stderr)
+        inputs.exit_status = UNREADABLE_ROWS
+    return timelines
+
+
+def read_labelled(
+    files: list[Path], path: Path | None, inputs: Inputs, model: "Model", consent: Consent
+) -> tuple["Timelines", Labels]:
+    """The labelled users, by the file at `path` or else by what the posts' own files say."""
+    labels = read_labels(path, inputs.options) if path else None
+    timelines = read_timelines(files, inputs, model, consent)
+    labels = Labels(inputs.report.labels) if labels is None else labels
+    if not labels:
+        raise InputError("no user has a label; give --labels a table of user_id and label")
+    timelines = timelines.labelled(labels)
+    known = timelines.labels >= 0
+    if not known.any():
+        raise InputError("no labelled user has a post; the labels must use the posts' user ids")
+    if not known.all() or len(labels) > known.sum():
+        print(
+            f"Left out {(~known).sum():,} users with no label "
+            f"and {len(labels) - known.sum():,} labelled users with no posts.",
+            file=sys.stderr,
+        )
+    return timelines.of_users(known), labels
+
+
+def reviewed_users(labels: Labels) -> set[str]:
+    sources = labels.columns.get("source", {})
+    return {user for user, source in sources.items() if source.strip().lower() == "review"}

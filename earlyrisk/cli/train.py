@@ -1,0 +1,77 @@
+"""`train`: a model from labelled timelines."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from earlyrisk.cli import fitting
+from earlyrisk.cli.fitting import Background, LabelsPath, Out, PolicyChanges, working
+from earlyrisk.cli.inputs import Files, Inputs, takes_posts
+from earlyrisk.cli.options import Consent, ConsentOption
+from earlyrisk.training.recipe import Budget, Recipe
+
+if TYPE_CHECKING:
+    from earlyrisk.models.bundle import Model
+
+ScreenOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL|none", help="Whose symptom screen to use.  [default: the starter's]"
+    ),
+]
+LexiconOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Your own word lists: a LIWC .dic, or word,category rows."),
+]
+
+
+@takes_posts
+@fitting.takes_recipe
+@fitting.takes_budget
+@fitting.takes_policy
+def train(
+    files: Files,
+    inputs: Inputs,
+    recipe: Recipe,
+    budget: Budget,
+    policy: PolicyChanges,
+    out: Out,
+    labels_path: LabelsPath = None,
+    background: Background = None,
+    screen: ScreenOption = None,
+    lexicon: LexiconOption = None,
+    consent: ConsentOption = Consent.OPT_OUT,
+) -> None:
+    """Fit a model on labelled users' posts, and set its thresholds."""
+    fitting.check_writable(out)
+    with working("Loading"):
+        from earlyrisk.training import fit
+        from earlyrisk.training.replay import described
+        from earlyrisk.training.summary import calibration_lines, training_notes
+
+    base = base_of(screen, lexicon, policy)
+    users, labels = fitting.read_labelled(files, labels_path, inputs, base, consent)
+    ordinary = fitting.read_timelines(background, inputs, base, consent) if background else None
+    with working("Fitting, in folds of users"):
+        fitted = fit.fit(base, users, recipe)
+        notes = training_notes(fitted.model, users, fit.held_out_auc(fitted))
+    with working("Setting thresholds"):
+        calibration = fit.with_budget(fitted, budget, ordinary, fitting.reviewed_users(labels))
+    clock = fit.clock_of(users, recipe, inputs.options.timezone)
+    model = described(calibration.model, clock=clock, notes=notes)
+    model.save(out)
+    lines = [*notes.values(), *calibration_lines(calibration), f"Wrote model {model.id} to {out}."]
+    print(*lines, sep="\n", file=sys.stderr)
+
+
+def base_of(screen: str | None, lexicon: Path | None, policy: PolicyChanges) -> "Model":
+    from earlyrisk.models.bundle import load_model
+    from earlyrisk.models.lexicon import builtin_lexicon, read_lexicon
+    from earlyrisk.models.symptoms import blank_screen
+    from earlyrisk.training.fit import base_model
+
+    path = Path(screen) if screen else None
+    chosen = blank_screen() if screen == "none" else load_model(path).scorer.screen
+    return base_model(chosen, read_lexicon(lexicon) if lexicon else builtin_lexicon(), **policy)

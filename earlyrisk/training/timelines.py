@@ -1,0 +1,180 @@
+"""Users' posts as arrays, scored once and kept in memory, to be replayed many times."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from earlyrisk.errors import InputError
+from earlyrisk.events import Control, Event, Post
+from earlyrisk.models.bundle import Model
+from earlyrisk.models.compiled import Array
+from earlyrisk.models.packed import Packed, pack_bytes
+from earlyrisk.models.scorer import Scorer, score_texts
+from earlyrisk.state.records import LONG_AGO, POST
+from earlyrisk.stream.batch import full_texts, local_clock, make_batch
+from earlyrisk.stream.standing import Standing
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Timelines:
+    """User `u` wrote posts `bounds[u]:bounds[u + 1]`, oldest first."""
+
+    user_ids: Array
+    labels: Array  # for each user: 1, 0 or UNLABELLED
+    bounds: Array
+    records: Array  # POST; `extra` points into `extras`
+    extras: Array
+    texts: Packed
+    weekend: Array
+    has_local_time: bool  # most posts carry their own
+
+    def __len__(self) -> int:
+        return len(self.user_ids)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def authors(self) -> Array:
+        """For each post, its user's index."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def strings(self) -> list[str]:
+        data = self.texts.data.tobytes()
+        return [data[start:stop].decode() for start, stop in pairwise(self.texts.bounds.tolist())]
+
+    def labelled(self, labels: Mapping[str, int]) -> Self:
+        found = [labels.get(user_id, UNLABELLED) for user_id in self.user_ids]
+        return replace(self, labels=np.array(found, np.int64))
+
+    def of_users(self, chosen: Array) -> Self:
+        """`chosen` has a flag for each user."""
+        return self.of_posts(chosen[self.authors])
+
+    def of_posts(self, chosen: Array) -> Self:
+        """`chosen` has a flag for each post. A user who is left with none is dropped."""
+        if chosen.all():
+            return self
+        sizes = np.bincount(self.authors[chosen], minlength=len(self))
+        edges = self.texts.bounds[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
+        runs = [self.texts.data[start:stop] for start, stop in edges.reshape(-1, 2).tolist()]
+        data = np.frombuffer(b"".join(runs), np.uint8)  # type: ignore[arg-type]
+        return replace(
+            self,
+            user_ids=self.user_ids[sizes > 0],
+            labels=self.labels[sizes > 0],
+            bounds=bounds_of(sizes[sizes > 0]),
+            records=rows_of(self.records, chosen),
+            texts=Packed(data, bounds_of(np.diff(self.texts.bounds)[chosen])),
+            weekend=self.weekend[chosen],
+        )
+
+    def chunks(self, posts: int) -> Iterator[Self]:
+        """Whole users, about this many posts at a time."""
+        numbers = self.bounds[:-1] // posts
+        for number in np.unique(numbers):
+            yield self.of_users(numbers == number)
+
+    def with_step_one(self, scorer: Scorer) -> Self:
+        """With the labels of this scorer's step one. The rest of each record stays."""
+        scored = np.zeros(len(self.records), POST)
+        scored["hour"], scored["is_repost"] = self.records["hour"], 1  # which skips the screen
+        score_texts(scorer, self.texts, self.weekend, scored)
+        records = rows_of(self.records, slice(None))
+        for name in ("read", "depressive", "leaning"):
+            records[name] = scored[name]
+        return replace(self, records=records)
+
+
+def bounds_of(sizes: Array) -> Array:
+    return np.concatenate(([0], np.cumsum(sizes))).astype(np.int64)
+
+
+def rows_of(records: Array, chosen: Array | slice) -> Array:
+    """A copy. numpy would copy a record array field by field, which is many times slower."""
+    return np.array(records.view(f"V{records.itemsize}")[chosen]).view(records.dtype)
+
+
+def gather(
+    chunks: Iterable[list[Event]], model: Model, timezone: str = "UTC", needs_opt_in: bool = False
+) -> tuple[Timelines, int]:
+    """The posts that stand once all events are in, and how many were dated in the future.
+
+    An edit replaces its post. Deleted posts are left out, and so is what a user withdrew.
+    """
+    now = time.time_ns() // 1000
+    records, extras, weekend, texts = [], [], [], []
+    latest: dict[tuple[str, str], tuple[float, int]] = {}  # a post's version and its place
+    consents: list[tuple[int, Control]] = []
+    future = local = heap = 0
+    for events in chunks:
+        batch = make_batch(events, model, now, timezone)
+        batch.records["extra"] += heap
+        heap += len(batch.extras)
+        future += int(batch.future.sum())
+        versions = batch.records["edited_at"].tolist()
+        for i in np.flatnonzero(~batch.future).tolist():
+            event = events[i]
+            if isinstance(event, Post) or event.type == "delete_post":
+                key = (str(event.user_id), str(event.post_id))
+                own = (versions[i] if isinstance(event, Post) else np.inf, len(texts) + i)
+                latest[key] = max(own, latest.get(key, own))
+            elif event.type != "review":
+                consents.append((int(batch.records["at"][i]), event))
+        posts = [e if isinstance(e, Post) else Post("", "", e.created_at, "") for e in events]
+        local += sum(map(_has_local_time, posts))
+        records.append(batch.records.view(f"V{POST.itemsize}"))
+        extras.append(batch.extras)
+        weekend.append(local_clock(posts, batch.records["at"], timezone)[1])
+        texts += map(str.encode, full_texts(posts))
+    if not latest:
+        raise InputError("the files hold no posts that can be used")
+
+    everything = np.concatenate(records).view(POST)
+    user_ids = sorted({user_id for user_id, _ in latest})
+    numbers = {user_id: number for number, user_id in enumerate(user_ids)}
+    authors = np.array([numbers[user_id] for user_id, _ in latest])
+    places = np.array([place for _, place in latest.values()])
+    order = np.lexsort((places, everything["at"][places], authors))
+    authors, places = authors[order], places[order]
+    timelines = Timelines(
+        np.array(user_ids, object),
+        np.full(len(user_ids), UNLABELLED),
+        bounds_of(np.bincount(authors)),
+        rows_of(everything, places),
+        np.concatenate(extras),
+        pack_bytes([texts[place] for place in places.tolist()]),
+        np.concatenate(weekend)[places],
+        2 * local > len(texts),
+    )
+    allowed_from = _scoring_from(user_ids, consents, now, needs_opt_in)[authors]
+    standing = ~timelines.records["deleted"] & (timelines.records["at"] >= allowed_from)
+    if not standing.any():
+        raise InputError("every post was deleted, or its author has not consented to scoring")
+    return timelines.of_posts(standing), future
+
+
+def _has_local_time(post: Post) -> bool:
+    offset = getattr(post.created_at, "utcoffset", None)
+    return bool(post.timezone or (offset and offset()))
+
+
+def _scoring_from(
+    user_ids: list[str], consents: list[tuple[int, Control]], now: int, needs_opt_in: bool
+) -> Array:
+    standings = {user_id: Standing() for user_id in user_ids}
+    for at, event in sorted(consents, key=lambda pair: pair[0]):
+        if standing := standings.get(str(event.user_id)):
+            if event.is_withdrawal:
+                standing.withdraw(event.type, at, now, LONG_AGO)
+            else:
+                standing.opt_in(at)
+    return np.array([standing.scoring_from(needs_opt_in) for standing in standings.values()])
