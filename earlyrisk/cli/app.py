@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from earlyrisk.cli.adapt import adapt
 from earlyrisk.cli.convert import convert
 from earlyrisk.cli.run import run, score
 from earlyrisk.cli.train import train
@@ -21,6 +22,7 @@ app.command()(run)
 app.command()(score)
 app.command()(convert)
 app.command()(train)
+app.command()(adapt)
 
 
 def run_app() -> None:

@@ -3,18 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from earlyrisk.models.compiled import Array
 from earlyrisk.training.fatc.methods import Methods
 from earlyrisk.training.fatc.networks import Networks
 from earlyrisk.training.fatc.pair import Pair, examples_of
-
-FOLDS = 5
+from earlyrisk.training.fit import FOLDS, deal
+from earlyrisk.training.statistics import auc
 
 
 class Choice(NamedTuple):
-    """Each candidate fitted on all the labelled users, and what it scored for them out of fold."""
+    """Each candidate without each fold and then with every user, and its scores out of fold."""
 
     name: str
     networks: dict[str, Networks]
@@ -26,7 +25,7 @@ class Choice(NamedTuple):
 def choose(pair: Pair, labelled: Array) -> list[Choice]:
     """A choice for each row of target users in `labelled`, from those users' labels only."""
     labels = pair.target.labels
-    folds = np.stack([_folds(labels[users], pair.seed) for users in labelled])
+    folds = np.stack([deal(labels[users], FOLDS, pair.seed) for users in labelled])
     # For each row, a network without each fold, and a last one that holds nobody out.
     held_out = (folds[:, None] == np.arange(FOLDS + 1)[:, None]).reshape(-1, labelled.shape[1])
     examples = examples_of(pair.features, labels, labelled.repeat(FOLDS + 1, 0), held_out)
@@ -37,15 +36,10 @@ def choose(pair: Pair, labelled: Array) -> list[Choice]:
     for row, users in enumerate(labelled):
         first = row * (FOLDS + 1)
         logits = {name: s[first + folds[row], np.arange(len(users))] for name, s in scores.items()}
-        aucs = {name: float(roc_auc_score(labels[users], found)) for name, found in logits.items()}
-        networks = {name: found.take([first + FOLDS]) for name, found in candidates.items()}
+        aucs = {name: auc(labels[users], found) for name, found in logits.items()}
+        own = list(range(first, first + FOLDS + 1))
+        networks = {name: found.take(own) for name, found in candidates.items()}
         shares = (methods.signs[first + FOLDS] < 0).double().mean(0).tolist()
         flipped = {name: shares[pair.names.index(name)] for name in pair.source_lines}
         choices.append(Choice(max(aucs, key=aucs.__getitem__), networks, logits, aucs, flipped))
     return choices
-
-
-def _folds(labels: Array, seed: int) -> Array:
-    """Each user's fold, dealt in turn within each class."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
-    return order.argsort() % FOLDS

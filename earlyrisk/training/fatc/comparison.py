@@ -5,19 +5,21 @@ and scores the rest. Every method sees the same splits.
 """
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score
 
 from earlyrisk.errors import InputError
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.features import GROUPS
 from earlyrisk.training.fatc.alignment import NORMALISATIONS
-from earlyrisk.training.fatc.choice import FOLDS, choose
+from earlyrisk.training.fatc.choice import choose
 from earlyrisk.training.fatc.domain import Domain
 from earlyrisk.training.fatc.methods import Methods
 from earlyrisk.training.fatc.pair import Pair, examples_of
+from earlyrisk.training.fit import FOLDS
+from earlyrisk.training.statistics import auc
 
 SPLITS = 10
 CURVE = (20, 40, 80, 140, 280)
@@ -41,9 +43,31 @@ class Scores(NamedTuple):
 
     def summary(self) -> Summary:
         return {
-            name: {"mean": round(values.mean(), 4), "sd": round(values.std(ddof=1), 4)}
+            name: {"mean": float(values.mean().round(4)), "sd": float(values.std(ddof=1).round(4))}
             for name, values in self._asdict().items()
         }
+
+
+def compared(pair: Pair, labels: int, curve: bool, groups: bool) -> dict[str, Any]:
+    """A Summary for each method. "curve" and "without" hold those of what may be shipped."""
+
+    def summaries(scores: dict[str, Scores]) -> dict[str, Summary]:
+        return {name: each.summary() for name, each in scores.items()}
+
+    splits = splits_of(pair.target, labels, pair.seed)
+    at_most = summaries(shipped(pair, splits))
+    found: dict[str, Any] = summaries(table_3(pair, splits)) | at_most
+    if curve:
+        fewer = {n: splits._replace(labelled=splits.labelled[:, :n]) for n in CURVE if n < labels}
+        found["curve"] = {str(n): summaries(shipped(pair, own)) for n, own in fewer.items()}
+        found["curve"][str(labels)] = at_most
+    if groups:
+        found["without"] = {
+            group: summaries(shipped(pair.without(names), splits))
+            for group, names in GROUPS.items()
+            if set(names) & set(pair.names) and set(pair.source_lines) - set(names)
+        }
+    return found
 
 
 def affordable_labels(target: Domain, wanted: int) -> int:
@@ -56,7 +80,7 @@ def affordable_labels(target: Domain, wanted: int) -> int:
 
 
 def splits_of(target: Domain, labels: int, seed: int) -> Splits:
-    """With one seed, fewer labels are a subset of more."""
+    """The classes alternate, so any even start of a row is balanced too."""
     random, each = np.random.default_rng(seed), target.rarer_class
     classes = [np.flatnonzero(target.labels == label) for label in (0, 1)]
     drawn = [[random.permutation(users)[:each] for users in classes] for _ in range(SPLITS)]
@@ -82,24 +106,15 @@ def shipped(pair: Pair, splits: Splits) -> dict[str, Scores]:
     for choice, users in zip(choose(pair, splits.labelled), splits.held_out, strict=True):
         features = pair.features_of(users[None])
         for name, network in choice.networks.items():
-            logits[name].append(network.logits(features)[0].numpy())
+            logits[name].append(network.take([FOLDS]).logits(features)[0].numpy())
         logits["chosen"].append(logits[choice.name][-1])
         logits["always_positive"].append(np.ones(len(users)))
     return {name: _scores(pair, splits, np.array(found)) for name, found in logits.items()}
-
-
-def without_each_group(pair: Pair, splits: Splits) -> dict[str, dict[str, Scores]]:
-    """Groups that the target lacks are skipped, and so is one that holds every shared feature."""
-    return {
-        group: shipped(Pair(pair.source, pair.target.without(names), seed=pair.seed), splits)
-        for group, names in GROUPS.items()
-        if set(names) & set(pair.names) and set(pair.source_lines) - set(names)
-    }
 
 
 def _scores(pair: Pair, splits: Splits, logits: Array) -> Scores:
     rows = list(zip(pair.target.labels[splits.held_out], logits, strict=True))
     return Scores(
         np.array([f1_score(truth, found > 0) for truth, found in rows]),
-        np.array([roc_auc_score(truth, found) for truth, found in rows]),
+        np.array([auc(truth, found) for truth, found in rows]),
     )

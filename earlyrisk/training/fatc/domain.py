@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 
 from earlyrisk.models.compiled import Array
-
-UNLABELLED = -1
+from earlyrisk.training.timelines import UNLABELLED
 
 
 @dataclass(frozen=True)

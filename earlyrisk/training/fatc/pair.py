@@ -1,5 +1,6 @@
 """A source and a target after normalisation, with the network that the source teaches."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +42,11 @@ class Pair:
             )
         self.shared = torch.tensor([float(name in in_source) for name in self.names])
         self.features = self.aligned(target, self.target_lines)
+
+    def without(self, names: Collection[str]) -> "Pair":
+        if not set(names) & set(self.names):
+            return self
+        return Pair(self.source, self.target.without(names), seed=self.seed)
 
     def aligned(self, domain: Domain, lines: dict[str, Line]) -> Tensor:
         """A row for each feature and a column for each user. What is missing lies at the centre."""

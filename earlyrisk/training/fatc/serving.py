@@ -1,0 +1,117 @@
+"""A complete model around the chosen network: its fusion weights, thresholds and platforms."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from earlyrisk.models.bundle import Model, Reference
+from earlyrisk.models.compiled import Array
+from earlyrisk.models.fusion import NETWORK_PART, PARTS, WITH_NETWORK, WITHOUT_NETWORK, tempered
+from earlyrisk.stream.batch import platform_code
+from earlyrisk.stream.risk import VIEW
+from earlyrisk.training import fit
+from earlyrisk.training.fatc.choice import Choice
+from earlyrisk.training.fatc.export import exported
+from earlyrisk.training.fatc.pair import Pair
+from earlyrisk.training.fusion import fit_fusion
+from earlyrisk.training.recipe import Budget, Part, Recipe
+from earlyrisk.training.replay import Cohort, Windows, described, with_policy
+from earlyrisk.training.statistics import logit, sigmoid
+from earlyrisk.training.summary import calibration_lines
+from earlyrisk.training.timelines import UNLABELLED, Timelines
+
+_LONG_WINDOW = 100  # posts
+
+
+class Plan(NamedTuple):
+    """What the new network is to join, and how."""
+
+    base: Model
+    keeps_two_step: bool
+    platform: str
+    recipe: Recipe
+    budget: Budget
+
+    @property
+    def others(self) -> list[int]:
+        """The base model's networks for other platforms. They and their weights stay."""
+        codes = map(platform_code, self.base.description.platforms)
+        return [i for i, code in enumerate(codes) if code != platform_code(self.platform)]
+
+
+def served(
+    plan: Plan, pair: Pair, choice: Choice, timelines: Timelines | None
+) -> tuple[Model, list[str]]:
+    """The model, and what to tell its user."""
+    chosen = choice.networks[choice.name]
+    networks = [exported(pair, chosen.take([fold])) for fold in range(fit.FOLDS + 1)]
+    if timelines is None:
+        labels = pair.target.labels[pair.target.labelled]
+        model = described(replace(plan.base, networks=networks[-1]), platforms=(plan.platform,))
+        if not plan.others:
+            model = _added_to_risk(model, choice.logits[choice.name], labels, plan.budget)
+        model = described(model, reference=Reference())
+        lines = [
+            "A table has no posts to replay, so the thresholds are an estimate, and its columns "
+            "are taken to cover 28 days, as live ones do. Run `earlyrisk calibrate` on posts."
+        ]
+    else:
+        model, lines = _fused_and_calibrated(plan, networks, timelines)
+    if plan.others:
+        model = _beside_others(model, plan)
+        lines.append(
+            "The model serves several platforms, so posts must name theirs. It keeps its weights, "
+            "and takes the higher of its old threshold and this platform's."
+        )
+    weights = zip(PARTS, model.fusion[WITH_NETWORK], strict=False)
+    return model, [f"Weights: {', '.join(f'{n} {weight:.2f}' for n, weight in weights)}.", *lines]
+
+
+def _fused_and_calibrated(
+    plan: Plan, networks: list[Array], timelines: Timelines
+) -> tuple[Model, list[str]]:
+    """The two-step classifier and the networks hold out the same folds of users."""
+    known = timelines.labels != UNLABELLED
+    users = timelines.of_users(known)
+    if plan.keeps_two_step:
+        folds = fit.deal(users.labels, fit.FOLDS, plan.recipe.seed)
+        cohorts = [Cohort(plan.base, users.of_users(folds == fold)) for fold in range(fit.FOLDS)]
+        fitted = fit.Fitted(plan.base, cohorts)
+    else:
+        fitted = fit.fit_two_step(plan.base, users, plan.recipe)
+    fitted = fit.with_networks(fitted, networks, (plan.platform,))
+    if not plan.others:
+        fitted = fit.fused(fitted, plan.recipe.parts)
+    background = None if known.all() else timelines.of_users(~known)
+    calibration = fit.with_budget(fitted, plan.budget, background)
+    return calibration.model, calibration_lines(calibration)
+
+
+def _added_to_risk(model: Model, logits: Array, labels: Array, budget: Budget) -> Model:
+    """With no posts, the other parts keep their weights and the network adds its own evidence.
+
+    Thresholds rise by what it adds for all but the budget's share of the controls.
+    """
+    views = np.zeros((len(labels), 1), VIEW)
+    views["parts"][:, 0, NETWORK_PART] = parts = [tempered(odds, _LONG_WINDOW) for odds in logits]
+    alone = fit_fusion(Windows(views, labels, np.zeros_like(labels)), [Part.NETWORK])
+    fusion = model.fusion[[WITHOUT_NETWORK, WITHOUT_NETWORK]]
+    fusion[WITH_NETWORK, NETWORK_PART] = weight = alone[WITH_NETWORK, NETWORK_PART]
+    rise = weight * max(np.quantile(np.array(parts)[labels == 0], 1 - budget.share), 0)
+    odds = logit(np.array(model.description.policy.thresholds_without_network)) + rise
+    return with_policy(replace(model, fusion=fusion), thresholds=tuple(sigmoid(odds).tolist()))
+
+
+def _beside_others(model: Model, plan: Plan) -> Model:
+    old, new = plan.base.description, model.description
+    networks = np.concatenate((plan.base.networks[plan.others], model.networks))
+    platforms = (*(old.platforms[i] for i in plan.others), plan.platform)
+    higher = {
+        name: tuple(map(max, getattr(old.policy, name), getattr(new.policy, name)))
+        for name in ("thresholds", "thresholds_without_network")
+    }
+    model = described(
+        replace(model, networks=networks), platforms=platforms, reference=old.reference
+    )
+    return with_policy(model, **higher)
