@@ -17,7 +17,7 @@ import typer
 from earlyrisk.cli.options import Command, injected
 from earlyrisk.errors import EarlyRiskError, InputError
 from earlyrisk.events import Event
-from earlyrisk.readers import ReadOptions, Report, read_events
+from earlyrisk.readers import ReadOptions, Report
 from earlyrisk.readers.options import DateOrder
 
 UNREADABLE_ROWS = 3  # exit status: the command finished, without some of its input
@@ -46,6 +46,8 @@ class Inputs:
             print(*self.report.lines(), sep="\n", file=sys.stderr)
 
     def in_file_order(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
+        from earlyrisk.readers import read_events
+
         report = self.report
         chunks = read_events(paths, self.options, report)
         return _with_bar("Reading", chunks, lambda _: (report.bytes_read, report.bytes_total))

@@ -1,9 +1,23 @@
 """Reads the files that communities and researchers have: tables, platform exports, corpora."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from earlyrisk.readers.options import ReadOptions
-from earlyrisk.readers.posts import read_events, read_in_time_order
 from earlyrisk.readers.report import Report
-from earlyrisk.readers.users import Labels, Table, read_labels, read_table
+
+if TYPE_CHECKING:
+    from earlyrisk.readers.posts import read_events, read_in_time_order
+    from earlyrisk.readers.users import Labels, Table, read_labels, read_table
+else:
+
+    def __getattr__(name):
+        """Loaded on first use, so that `--help` does not wait for them."""
+        if name not in __all__:
+            raise AttributeError(name)
+        module = "posts" if name in ("read_events", "read_in_time_order") else "users"
+        return getattr(import_module(f"{__name__}.{module}"), name)
+
 
 __all__ = [
     "Labels",

@@ -130,7 +130,8 @@ def _merge(spill: IO[bytes], blocks: list[_Block], runs: int) -> Iterator[list[E
         for block in blocks[start : start + runs]:
             spill.seek(block.offset)
             their_keys.append(np.frombuffer(spill.read(block.length * _KEY.itemsize), _KEY))
-            pools += map(_array, _decode_block(spill.read(block.size)))
+            posts, controls = _decode_block(spill.read(block.size))
+            pools += [_array(posts), _array(controls)]
         pool, keys = np.concatenate(pools), np.concatenate(their_keys)
         order = np.lexsort((keys["position"], keys["time"]))
         ready = len(order)

@@ -12,7 +12,7 @@ from earlyrisk.readers.json_records import Placed
 from earlyrisk.readers.limits import check_expansion
 from earlyrisk.readers.sources import Source
 
-_BATCH = 256
+_BATCH = 16  # rows unpacked before their size can be checked
 
 
 def parquet_records(source: Source) -> Placed:

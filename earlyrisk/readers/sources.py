@@ -8,7 +8,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -24,6 +24,7 @@ HEAD = 1 << 18
 
 _DATA_NAME = re.compile(r".*\.(csv|tsv|json|jsonl|ndjson|parquet|xlsx|xml|gz|zst)", re.I)
 _LABELS_NAME = re.compile(r"labels?\.\w+|.*(truth|label).*\.txt", re.I)
+_Unpack = Callable[[Any], io.BufferedIOBase]
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
@@ -110,10 +111,11 @@ def open_source(path: Path, options: ReadOptions, report: Report) -> Iterator[So
             file = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
             stream = io.BufferedReader(_Counted(file, count), HEAD)
             if stream.peek().startswith((_GZIP, _ZSTD)):
-                unpacked, error = _unpack(stream)
+                unpack, error = _unpacker(stream.peek())
                 damage += (error,)
+                _refuse_a_bomb(stream.peek(), unpack, damage)
                 counted = _Counted(
-                    stack.enter_context(unpacked),
+                    stack.enter_context(unpack(stream)),
                     lambda total: check_expansion(report.bytes_read - start, total),
                 )
                 stream = io.BufferedReader(counted, HEAD)
@@ -133,15 +135,26 @@ def wrong_encoding(options: ReadOptions) -> str:
     )
 
 
-def _unpack(stream: "io.BufferedReader[Any]") -> tuple[io.BufferedIOBase, type[Exception]]:
-    if stream.peek().startswith(_GZIP):
-        return gzip.GzipFile(fileobj=stream), zlib.error
+def _unpacker(head: bytes) -> tuple[_Unpack, type[Exception]]:
+    """What unpacks a stream that begins so, and the error that it raises for damage."""
+    if head.startswith(_GZIP):
+        return lambda stream: gzip.GzipFile(fileobj=stream), zlib.error
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
-    long_window = {zstd.DecompressionParameter.window_log_max: 31}  # as Pushshift's dumps need
-    return zstd.ZstdFile(stream, options=long_window), zstd.ZstdError  # type: ignore[arg-type]
+    # Pushshift's dumps need a long window.
+    options: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+    return lambda stream: zstd.ZstdFile(stream, options=options), zstd.ZstdError
+
+
+def _refuse_a_bomb(head: bytes, unpack: _Unpack, damage: tuple[type[Exception], ...]) -> None:
+    """Unpacking the head alone takes a moment. Reading its rows up to the limit takes minutes."""
+    total = 0
+    with suppress(*damage), unpack(io.BytesIO(head)) as trial:
+        while size := len(trial.read1(HEAD)):
+            total += size
+            check_expansion(len(head), total)
 
 
 class _Counted(io.RawIOBase):
