@@ -5,7 +5,10 @@ import sys
 import typer
 
 from earlyrisk.cli.adapt import adapt
+from earlyrisk.cli.calibrate import calibrate
 from earlyrisk.cli.convert import convert
+from earlyrisk.cli.evaluate import evaluate
+from earlyrisk.cli.live import alerts, publish, worker
 from earlyrisk.cli.run import run, score
 from earlyrisk.cli.train import train
 from earlyrisk.errors import EarlyRiskError
@@ -20,8 +23,13 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(score)
+app.command()(worker)
+app.command()(publish)
+app.command()(alerts)
 app.command()(convert)
 app.command()(train)
+app.command()(calibrate)
+app.command()(evaluate)
 app.command()(adapt)
 
 

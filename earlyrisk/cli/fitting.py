@@ -142,9 +142,14 @@ def read_timelines(
 
 
 def read_labelled(
-    files: list[Path], path: Path | None, inputs: Inputs, model: "Model", consent: Consent
+    files: list[Path],
+    path: Path | None,
+    inputs: Inputs,
+    model: "Model",
+    consent: Consent,
+    keep_unlabelled: bool = False,
 ) -> tuple["Timelines", Labels]:
-    """The labelled users, by the file at `path` or else by what the posts' own files say."""
+    """Users with their labels, from the file at `path` or else from the posts' own files."""
     labels = read_labels(path, inputs.options) if path else None
     timelines = read_timelines(files, inputs, model, consent)
     labels = Labels(inputs.report.labels) if labels is None else labels
@@ -154,6 +159,8 @@ def read_labelled(
     known = timelines.labels >= 0
     if not known.any():
         raise InputError("no labelled user has a post; the labels must use the posts' user ids")
+    if keep_unlabelled:
+        return timelines, labels
     if not known.all() or len(labels) > known.sum():
         print(
             f"Left out {(~known).sum():,} users with no label "

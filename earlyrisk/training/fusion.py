@@ -1,9 +1,12 @@
 """Fits the weights of the parts, and step one's share of a post's score, out of fold."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from earlyrisk.errors import InputError
+from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.fusion import NETWORK_PART, PARTS
 from earlyrisk.training.recipe import Part
@@ -21,6 +24,16 @@ def mask_of(parts: Collection[Part]) -> Array:
     """A flag for each of PARTS."""
     own = {"two_step": Part.TWO_STEP, "network": Part.NETWORK}
     return np.array([own.get(name, Part.SYMPTOMS) in parts for name in PARTS])
+
+
+def only_parts(model: Model, parts: Collection[Part]) -> Model:
+    """With no weight on the other parts. The thresholds must be set again."""
+    fusion = model.fusion * np.append(mask_of(parts), 1)
+    if not fusion[:, :-1].any():
+        raise InputError(
+            f"this model gives no weight to {' or '.join(parts)}; choose another --part"
+        )
+    return replace(model, fusion=fusion)
 
 
 def fit_fusion(windows: Windows, parts: Collection[Part] = tuple(Part)) -> Array:

@@ -33,6 +33,11 @@ def upper_bound(hits: int, trials: int, doubt: float = DOUBT) -> float:
     return high
 
 
+def two_sided(hits: int, trials: int) -> tuple[float, float]:
+    """The exact 95% interval of the rate of hits."""
+    return 1 - upper_bound(trials - hits, trials, DOUBT / 2), upper_bound(hits, trials, DOUBT / 2)
+
+
 def auc(labels: Array, scores: Array, weights: Array | None = None) -> float:
     """The chance that a positive outscores a negative. Ties count half."""
     ranks = np.unique(scores, return_inverse=True)[1]

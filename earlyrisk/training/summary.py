@@ -16,7 +16,8 @@ def training_notes(model: Model, users: Timelines, held_out_auc: float) -> dict[
     advice = "; the labels are barely told apart" * (held_out_auc < _WEAK_AUC)
     return {
         "data": f"Trained on {len(users.records):,} posts by {positives:,} users labelled 1 and "
-        f"{len(users) - positives:,} labelled 0, keeping {len(model.scorer.step_one.keys):,} n-grams.",
+        f"{len(users) - positives:,} labelled 0, "
+        f"keeping {len(model.scorer.step_one.keys):,} n-grams.",
         "weights": f"Weights: {', '.join(f'{name} {weight:.2f}' for name, weight in weights)}.",
         "fit": f"AUC within training's own folds: {held_out_auc:.2f}{advice}. "
         "`earlyrisk evaluate --folds 10` measures it properly.",
@@ -35,6 +36,8 @@ def calibration_lines(calibration: Calibration) -> list[str]:
                 f"{rate.share:>8.1%} {rate.bound:>8.1%}" if rate.users else f"{'-':>8} {'-':>8}"
             )
             lines.append(f"    {band:<20} {rate.users:>7,} {figures} {threshold:>10}".rstrip())
+    daily = sum(overall.alerted for overall, _ in groups.values()) / max(days, 28)
+    lines.append(f"Among these users, that is about {daily:,.2f} reviews a day.")
     thin = [
         name
         for band, name in enumerate(BAND_NAMES)

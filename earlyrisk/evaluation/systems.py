@@ -1,0 +1,36 @@
+"""The systems that need no fitting: a saved model, and the three rules that it must beat."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from earlyrisk.evaluation.metrics import Outcome
+from earlyrisk.evaluation.wording import KEYWORDS, matches
+from earlyrisk.models.compiled import Array
+from earlyrisk.training.replay import Cohort, trace
+from earlyrisk.training.timelines import Timelines
+
+MODEL = "model"
+
+# Each system's outcomes for these users: one for each repeat of the folds.
+Systems = Callable[[Timelines], dict[str, list[Outcome]]]
+
+
+def outcome_of(cohort: Cohort) -> Outcome:
+    found = trace(cohort)
+    return Outcome.of(cohort.timelines, found.odds, found.is_open)
+
+
+def running_sum(users: Timelines, values: Array) -> Array:
+    """For each post, the sum over its user's posts so far."""
+    sums = np.cumsum(values)
+    return np.asarray(sums - np.append(0, sums)[users.bounds[users.authors]])
+
+
+def rules(users: Timelines) -> dict[str, list[Outcome]]:
+    keywords, flat = running_sum(users, matches(users, KEYWORDS)), np.zeros(len(users.records))
+    return {
+        "keyword": [Outcome.of(users, keywords, keywords > 0)],
+        "always": [Outcome.of(users, flat, flat == 0)],
+        "never": [Outcome.of(users, flat, flat != 0)],
+    }
