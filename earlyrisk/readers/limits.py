@@ -13,8 +13,12 @@ MAX_EXPANSION = 500  # text packs about 10 to 1
 EXPANSION_FLOOR = 64 * MB
 
 
+def most_unpacked(packed: int) -> int:
+    return max(EXPANSION_FLOOR, packed * MAX_EXPANSION)
+
+
 def check_expansion(packed: int, unpacked: int) -> None:
-    if unpacked > max(EXPANSION_FLOOR, packed * MAX_EXPANSION):
+    if unpacked > most_unpacked(packed):
         raise RejectedError(
             f"it unpacks to over {MAX_EXPANSION} times its size, which no real export does"
         )

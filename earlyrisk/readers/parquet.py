@@ -9,22 +9,24 @@ from pyarrow.parquet import ParquetFile
 
 from earlyrisk.errors import RejectedError
 from earlyrisk.readers.json_records import Placed
-from earlyrisk.readers.limits import check_expansion
+from earlyrisk.readers.limits import check_expansion, most_unpacked
 from earlyrisk.readers.sources import Source
 
-_BATCH = 16  # rows unpacked before their size can be checked
+_BATCH = 256
 
 
 def parquet_records(source: Source) -> Placed:
     with source.seekable() as file, _as_rejection():
         size = file.tell()
         table = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        groups = map(table.metadata.row_group, range(table.num_row_groups))
-        check_expansion(size, sum(group.total_byte_size for group in groups))
+        groups = [table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups)]
+        check_expansion(size, sum(groups))
+        # A repeated value is stored once, so each row may unpack to the size of its whole group.
+        rows = min(_BATCH, most_unpacked(size) // max([1, *groups]))
         schema = pa.schema(map(_in_microseconds, table.schema_arrow))
         number = unpacked = 0
-        for batch in table.iter_batches(_BATCH):
-            unpacked += batch.nbytes  # repeated values are stored once, so the index understates
+        for batch in table.iter_batches(rows):
+            unpacked += batch.nbytes
             check_expansion(size, unpacked)
             for record in batch.cast(schema, safe=False).to_pylist():
                 number += 1

@@ -3,6 +3,8 @@ import io
 import zipfile
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -32,6 +34,13 @@ def test_packed_bombs_are_refused(save, read, monkeypatch):
     monkeypatch.setattr(limits, "EXPANSION_FLOOR", 1_000_000)
     assert "500 times" in cause(read(save("a.jsonl.gz", gzip.compress(b" " * 20_000_000))))
     assert "500 times" in cause(read(save("a.xlsx", workbook_with(" " * 20_000_000))))
+
+
+def test_a_parquet_file_of_one_huge_repeated_value_is_refused(tmp_path, read, monkeypatch):
+    monkeypatch.setattr(limits, "EXPANSION_FLOOR", 1_000_000)
+    row = {**POST, "unused": "x" * 100_000}
+    pq.write_table(pa.Table.from_pylist([row] * 200), tmp_path / "a.parquet")
+    assert "500 times" in cause(read(tmp_path / "a.parquet"))
 
 
 def test_xml_entities_are_not_expanded(save, read):
