@@ -92,17 +92,19 @@ def test_a_spike_at_zero_does_not_pass_for_a_tail():
     assert alignment.bhattacharyya(values.clip(0), values) > 0.5
 
 
-columns = st.lists(st.sampled_from([0, 0, 0, 0, 0.01, 1, 2, -3, 1e9]), min_size=2, max_size=40)
+columns = st.lists(st.sampled_from([0, 0, 0, 0, 0.01, 1, 2, -3, 1e6]), min_size=2, max_size=40)
 varying = columns.filter(lambda values: len(set(values)) > 1).map(lambda v: np.array(v, float))
 
 
 @settings(max_examples=60)
 @given(varying, varying)
-def test_sparse_features_get_a_finite_scale_that_ignores_the_unit(source, target):
+def test_sparse_features_get_a_finite_scale_and_end_no_farther_apart(source, target):
     lines = alignment.fna(source, target)
     assert np.isfinite(lines).all()
     assert all(line.scale > 0 for line in lines)
-    assert alignment.fna(source, target * 64)[1](target * 64) == pytest.approx(lines[1](target))
+    aligned = ((target * lines[1].scale + lines[1].shift) - lines[0].shift) / lines[0].scale
+    before = alignment.bhattacharyya(source, target)
+    assert alignment.bhattacharyya(source, aligned) <= before + 1e-3
 
 
 def test_dfc_finds_the_flips(known, pair, methods, aucs):

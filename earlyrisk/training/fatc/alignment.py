@@ -14,7 +14,8 @@ BINS = 100  # K
 QUARTILES = (25, 75)  # q1 and q2
 LENGTH = 0.5  # l
 LIMIT = 3.0  # aligned values are clipped here, so that one celebrity cannot swamp a network
-_GRID = np.linspace(-1, 1, 17)
+_OCTAVES = np.linspace(-2, 2, 17)
+_GRID = np.array([(o, shift) for o in _OCTAVES for shift in np.linspace(-LENGTH, LENGTH, 17)])
 
 
 class Line(NamedTuple):
@@ -48,16 +49,20 @@ def fna(source: Array, target: Array) -> tuple[Line, Line]:
     target = np.sort(target * target_start.scale + target_start.shift)
     edges = bin_edges(source)
     source_shares = _shares(source, edges)
-    octaves = shift = 0.0
-    for reach in (1, 1 / 6):
-        all_octaves = octaves + 2 * reach * _GRID[:, None]
-        shifts = shift + LENGTH * reach * _GRID[None, :]
-        moved = (edges + shifts[..., None]) / 2 ** all_octaves[..., None]
-        distances = _distance(source_shares, _shares(target, moved))
+
+    def best(*candidates: Array) -> Array:
+        """Each row is a change of the target's scale, in octaves, and of the source's shift."""
+        tried = np.vstack(candidates)
+        moved = (edges + tried[:, 1:]) / 2 ** tried[:, :1]
         # Counts make many fits equal; take the one that is nearest to matching the quartiles.
-        distances += 1e-6 * (abs(all_octaves) + abs(shifts))
-        row, column = np.unravel_index(distances.argmin(), distances.shape)
-        octaves, shift = all_octaves[row, 0], shifts[0, column]
+        distances = _distance(source_shares, _shares(target, moved)) + 1e-6 * abs(tried).sum(1)
+        return np.asarray(tried[distances.argmin()])
+
+    # Two more guesses: that both platforms pile up at a floor such as 0, or need no alignment.
+    floors = np.column_stack((_OCTAVES, target[0] * 2**_OCTAVES - source[0]))
+    ratio = source_start.scale / target_start.scale
+    unchanged = np.array([np.log2(ratio), target_start.shift * ratio - source_start.shift])
+    octaves, shift = best(best(_GRID, floors, unchanged) + _GRID / 6)
     return (
         Line(source_start.scale, source_start.shift + shift),
         Line(target_start.scale * 2**octaves, target_start.shift * 2**octaves),
