@@ -22,4 +22,14 @@ class StateError(EarlyRiskError):
 
 
 class UnavailableError(EarlyRiskError):
-    """Kafka or Redis cannot be reached, or refuses us. Trying again may help."""
+    """A server cannot be reached. Trying again may help."""
+
+    server: str
+
+
+class KafkaUnavailableError(UnavailableError):
+    server = "kafka"
+
+
+class RedisUnavailableError(UnavailableError):
+    server = "redis"

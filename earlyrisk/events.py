@@ -1,8 +1,10 @@
 """The messages of the public contract: posts and control events in, alerts and rejections out."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -166,6 +168,20 @@ def decode(record: bytes | None) -> Event:
         raise RejectedError("the record is not UTF-8") from None
     except RecursionError:
         raise RejectedError("the record is nested too deeply") from None
+
+
+def decode_all(records: Sequence[Any]) -> tuple[list[Event], dict[int, str]]:
+    """The valid events in order, and the reason for each other record by its index."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError, TypeError):
+        if max(map(len, records), default=0) <= MAX_RECORD_BYTES:
+            return list(map(_decode_post, records)), {}
+    events, reasons = [], {}
+    for index, record in enumerate(records):
+        try:
+            events.append(decode(record))
+        except RejectedError as error:
+            reasons[index] = str(error)
+    return events, reasons
 
 
 def _decode_control(record: bytes, envelope: _Envelope) -> Control:

@@ -35,6 +35,7 @@ class Settings:
     namespace: str = "earlyrisk"
     kafka_security: KafkaSecurity = field(default_factory=KafkaSecurity)
     redis_password: str | None = field(default=None, repr=False)
+    sentinel_password: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", self.namespace):

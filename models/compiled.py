@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _kernel_digest() -> str:
     root = Path(__file__).parent.parent
-    files = sorted(p for part in ("models", "state", "stream") for p in (root / part).glob("*.py"))
+    files = sorted(p for part in ("models", "state", "stream") for p in (root / part).rglob("*.py"))
     sources = (source for p in files if b"models.compiled import" in (source := p.read_bytes()))
     return hashlib.sha256(b"".join(sources) + bytes(numba.config.BOUNDSCHECK or 0)).hexdigest()[:16]
 

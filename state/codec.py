@@ -21,6 +21,7 @@ from earlyrisk.state.records import (
     USER_WORDS,
     Arena,
 )
+from earlyrisk.state.store import page_name
 from earlyrisk.state.window import extra_size, fingerprint
 
 FORMAT = 1
@@ -205,8 +206,20 @@ def decode_records(arena: Arena, slots: Array, pages: Array, values: Packed, fre
     return free
 
 
-def stored_counts(head: bytes) -> Row | None:
+def saved_at(head: bytes) -> int:
+    """In epoch seconds. It is the first of the counts."""
+    return int.from_bytes(head[8 * _PREFIX : 8 * _PREFIX + 8], "little")
+
+
+def _stored_counts(head: bytes) -> Row | None:
     """The counts of one head, outside any arena, or None if it cannot be read."""
     users = np.zeros(1, USER)
     packed = Packed(np.frombuffer(head[: len(head) // 8 * 8], np.uint8), np.array([0, len(head)]))
     return users[0] if decode_counts(users, np.zeros(1, np.int64), packed) < 0 else None
+
+
+def stored_names(user: bytes, head: bytes) -> list[bytes]:
+    """The names of all that a store holds for this user."""
+    counts = _stored_counts(head)
+    pages = range(0) if counts is None else range(*counts["stored_pages"])
+    return [user, *(page_name(user, page) for page in pages)]

@@ -62,8 +62,8 @@ class Windows:
         return start
 
     def forget(self, user_id: str) -> None:
-        """Empty the window; the next save deletes it from the store."""
-        slot = self.slot_of[user_id] if user_id in self.slot_of else self.slots([user_id])[0]
+        """Empty a loaded window; the next save deletes it from the store."""
+        slot = self.slot_of[user_id]
         user = self.arena.users[slot]
         blank = NEW_USER.copy()
         for kept in ("start", "room", "stored_pages", "is_stored"):

@@ -70,7 +70,6 @@ class Engine:
         self.standings = {} if standings is None else standings
         self.position = 0  # in the log, of the next event
         self.watermark = 0  # events below it were judged before, and only rebuild windows
-        self._stored_until = self.windows.store.offset or 0
         self._needs_opt_in = needs_opt_in
         self._assessor = assessor_for(model)
         self._rules = policy.rules_for(model.description.policy)
@@ -112,6 +111,14 @@ class Engine:
             self._slots(chunk := user_ids[start : start + 1000])
             yield from ((user_id, self.snapshot(user_id)) for user_id in chunk)
 
+    def drop_idle(self, user_ids: list[str]) -> None:
+        """Forget these users' windows, unless they have changed since the last save."""
+        for user_id, slot in zip(user_ids, self._slots(user_ids), strict=True):
+            user = self.windows.arena.users[slot]
+            if user["changed_from"] == NEVER:
+                self.windows.forget(user_id)
+                self.standings.get(user_id, Standing()).copy_to(user, self._needs_opt_in)
+
     def limit_memory(self) -> None:
         """For callers that have no other reason to save."""
         if self.windows.bytes_used > CACHE_BYTES:
@@ -119,7 +126,7 @@ class Engine:
 
     def save(self, now: int = 0, cache_bytes: int = CACHE_BYTES) -> None:
         """Write changed windows to the store, and drop them from memory if they take too much."""
-        self.windows.save(max(self.position, self._stored_until), now)
+        self.windows.save(self.position, now)
         if self.windows.bytes_used > cache_bytes:
             self.windows.clear()
 
@@ -137,8 +144,8 @@ class Engine:
     def _judge(self, batch: Batch, work: judge.Work, start: int, stop: int, result: Result) -> None:
         if start == stop:
             return
-        arena, marks = self.windows.arena, (self.watermark, self._stored_until)
-        noted = judge.judge(work, start, stop, arena, self._assessor, self._rules, *marks)
+        arena = self.windows.arena
+        noted = judge.judge(work, start, stop, arena, self._assessor, self._rules, self.watermark)
         for number, (i, kind, *figures) in enumerate(work.notices[:noted].tolist()):
             user_id, moment = batch.user_ids[i], _Moment(*figures)
             standing = self.standings.setdefault(user_id, Standing())

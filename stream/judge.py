@@ -95,12 +95,10 @@ def judge(
     assessor: Assessor,
     rules: Row,
     watermark: int,
-    stored_until: int,
 ) -> int:
     """Handle the posts and deletions from `start` to `stop`, and return the count of notices.
 
-    Positions below `watermark` have been judged before, so they only rebuild windows. Those from
-    there to `stored_until` are in the windows already but were never judged.
+    Positions below `watermark` have been judged before, so they only rebuild windows.
     """
     records, slots, positions, backfill, judgements, views, notices, findings = work
     users, posts, prints, heap = arena
@@ -117,7 +115,7 @@ def judge(
 
         previous_end, previous_live_end = user.end, max(user.live_end, user.seen)
         judgement.outcome = change = window.apply(user, posts, prints, heap, records, i)
-        if change == window.LATE or (change == window.DUPLICATE and positions[i] >= stored_until):
+        if change in (window.LATE, window.DUPLICATE):
             continue
         if user.end - previous_end >= WINDOW:
             user.above_posts = 0

@@ -1,6 +1,7 @@
 """What must be known of a user even when their window is lost: consent, episode and review."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from earlyrisk.events import Verdict
 from earlyrisk.models.compiled import Row
@@ -8,6 +9,7 @@ from earlyrisk.state.records import DAY, LONG_AGO, NEVER
 from earlyrisk.stream.policy import CLOSED
 
 _REMEMBERED_WITHDRAWALS = 16
+_EPISODE = ("episode_id", "level", "seen", "verdict", "dismissed_until")
 
 
 class Standing(Struct, omit_defaults=True, gc=False):
@@ -38,6 +40,9 @@ class Standing(Struct, omit_defaults=True, gc=False):
         user["level"], user["seen"], user["since"] = self.level, self.seen, self.since
         user["dismissed_until"] = self.dismissed_until
         user["scoring_from"] = self.scoring_from(needs_opt_in)
+
+    def with_episode_of(self, other: "Standing") -> "Standing":
+        return replace(self, **{name: getattr(other, name) for name in _EPISODE})
 
     def is_new_withdrawal(self, kind: str, at: int) -> bool:
         return f"{kind} {at}" not in self.withdrawals

@@ -3,6 +3,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from earlyrisk.stream.worker.warm_up import warm_up
+from scripts.deployment import Deployment
+from scripts.servers import Kafka, Redis
+from tests.made_up import toy_model
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -16,3 +21,31 @@ def shared():
     if not path.is_dir():
         pytest.skip("../shared is absent")
     return path
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with Kafka(tmp_path_factory.mktemp("kafka")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def toy_model_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "toy.model"
+    model = toy_model(min_posts=3, hold_posts=2, hold_hours=12)
+    model.save(path)
+    warm_up(model)  # so that workers find the kernels compiled
+    return path
+
+
+@pytest.fixture
+def live(tmp_path, kafka, redis, toy_model_file):
+    """A fresh namespace on the shared servers, with the toy model."""
+    with Deployment(tmp_path, kafka.address, redis.url, toy_model_file) as deployment:
+        yield deployment

@@ -9,6 +9,8 @@ from earlyrisk.cli.calibrate import calibrate
 from earlyrisk.cli.convert import convert
 from earlyrisk.cli.evaluate import evaluate
 from earlyrisk.cli.live import alerts, publish, worker
+from earlyrisk.cli.people import delete_post, erase, opt_in, opt_out, review, reviews
+from earlyrisk.cli.reset import reset
 from earlyrisk.cli.run import run, score
 from earlyrisk.cli.train import train
 from earlyrisk.errors import EarlyRiskError
@@ -26,6 +28,13 @@ app.command()(score)
 app.command()(worker)
 app.command()(publish)
 app.command()(alerts)
+app.command()(review)
+app.command()(reviews)
+app.command()(delete_post)
+app.command("erase")(erase)
+app.command("opt-out")(opt_out)
+app.command("opt-in")(opt_in)
+app.command()(reset)
 app.command()(convert)
 app.command()(train)
 app.command()(calibrate)

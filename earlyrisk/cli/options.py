@@ -95,7 +95,8 @@ def _settings(
         cert_file=kafka_setting("CERT_FILE"),
         key_file=kafka_setting("KEY_FILE"),
     )
-    return Settings(kafka, redis, namespace, security, _secret("REDIS_PASSWORD"))
+    passwords = _secret("REDIS_PASSWORD"), _secret("SENTINEL_PASSWORD")
+    return Settings(kafka, redis, namespace, security, *passwords)
 
 
 takes_settings = injected("settings", _settings)

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint servers up down bench
+
+demo: .venv/base
+	$(BIN)/earlyrisk demo
+
+test: .venv/full lint
+	$(BIN)/pytest
+
+lint: .venv/full
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+servers up down: .venv/base
+	$(BIN)/python -m scripts.local $@
+
+bench: .venv/full
+	$(BIN)/python -m bench.throughput
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable . psutil
+	touch $@
+
+.venv/full: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[distil,dev,bench]'
+	touch $@ .venv/base

@@ -1,0 +1,125 @@
+"""`worker`, `publish` and `alerts`."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from earlyrisk.cli.inputs import Files, Inputs, takes_posts
+from earlyrisk.cli.options import Consent, ConsentOption, ModelPath, takes_settings
+from earlyrisk.errors import InputError
+from earlyrisk.events import Control, Event, zone
+from earlyrisk.settings import Settings
+
+Partitions = Annotated[
+    int,
+    typer.Option(envvar="EARLYRISK_PARTITIONS", min=1, help="For topics that do not exist yet."),
+]
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+
+
+@takes_settings
+def worker(
+    settings: Settings,
+    model_path: ModelPath = None,
+    metrics: Annotated[
+        str, typer.Option(envvar="EARLYRISK_METRICS", help="Serves /metrics, /healthz, /readyz.")
+    ] = "127.0.0.1:9464",
+    timezone: Annotated[
+        str, typer.Option(envvar="EARLYRISK_TIMEZONE", help="Of posts that name none.")
+    ] = "UTC",
+    consent: ConsentOption = Consent.OPT_OUT,
+    shadow: Annotated[
+        bool,
+        typer.Option(
+            "--shadow", envvar="EARLYRISK_SHADOW", help="Try a model beside the live workers."
+        ),
+    ] = False,
+    partitions: Partitions = 6,
+    cache_mb: Annotated[
+        int, typer.Option(envvar="EARLYRISK_CACHE_MB", min=0, help="For windows in memory.")
+    ] = 256,
+    stall_seconds: Annotated[
+        float,
+        typer.Option(
+            envvar="EARLYRISK_STALL_SECONDS", min=5, help="Exit after this long without progress."
+        ),
+    ] = 300,
+    log_level: Annotated[
+        LogLevel, typer.Option(envvar="EARLYRISK_LOG_LEVEL", case_sensitive=False)
+    ] = LogLevel.INFO,
+) -> None:
+    """Score the posts topic and publish alerts, until stopped."""
+    from earlyrisk.models.bundle import load_model
+    from earlyrisk.stream.worker.context import Options
+    from earlyrisk.stream.worker.main import run_worker
+
+    try:
+        zone(timezone)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("earlyrisk.worker").setLevel(log_level.upper())
+    needs_opt_in = consent == Consent.OPT_IN
+    options = Options(timezone, needs_opt_in, shadow, partitions, cache_mb << 20, stall_seconds)
+    run_worker(settings, options, load_model(model_path), metrics)
+
+
+@takes_posts
+@takes_settings
+def publish(
+    files: Files,
+    inputs: Inputs,
+    settings: Settings,
+    backfill: Annotated[
+        bool, typer.Option("--backfill", help="Build windows without alerting on the past.")
+    ] = False,
+    speed: Annotated[
+        float | None,
+        typer.Option(
+            min=1e-3, help="Replay at this many times real time; 86400 is a day a second."
+        ),
+    ] = None,
+    partitions: Partitions = 6,
+) -> None:
+    """Send files to the posts topic, in time order."""
+    from earlyrisk.stream.kafka import publisher
+
+    def chunks() -> Iterator[list[Event]]:
+        for events in inputs.in_time_order(files):
+            for event in events if backfill else ():
+                if not isinstance(event, Control):
+                    event.backfill = True
+            yield events
+
+    sent = publisher.publish(
+        settings, publisher.paced(chunks(), speed) if speed else chunks(), partitions
+    )
+    print(f"Published {sent:,} events to {settings.topic('posts')}.", file=sys.stderr)
+
+
+@takes_settings
+def alerts(
+    settings: Settings,
+    from_start: Annotated[
+        bool, typer.Option("--from-start/--new", help="Begin with the alerts already there.")
+    ] = True,
+    follow: Annotated[bool, typer.Option(help="Wait for more.")] = True,
+    shadow: Annotated[bool, typer.Option("--shadow", help="The shadow model's alerts.")] = False,
+    rejected: Annotated[bool, typer.Option("--rejected", help="Rejections instead.")] = False,
+) -> None:
+    """Print alerts as JSON lines."""
+    from earlyrisk.stream.kafka.publisher import tail
+
+    name = "rejected" if rejected else "shadow-alerts" if shadow else "alerts"
+    for record in tail(settings, name, from_start, follow):
+        sys.stdout.buffer.write(record + b"\n")
+        sys.stdout.flush()

@@ -1,0 +1,66 @@
+"""`make servers`, `make up` and `make down`: the stack at the default addresses, without Docker."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from scripts.servers import Kafka, Redis, Server, is_listening
+
+HOME = Path(__file__).resolve().parents[1] / ".local"
+
+
+def servers() -> list[Server]:
+    return [
+        Redis(HOME / "redis", 6379, ["--appendonly", "yes"]),
+        Kafka(HOME / "kafka", 9092, voters=[9093]),
+    ]
+
+
+def stack() -> list[Server]:
+    worker = Server(HOME / "worker", 9464, [sys.executable, "-m", "earlyrisk", "worker"])
+    return [*servers(), worker]
+
+
+def running(folder: Path) -> psutil.Process | None:
+    """The process that we started, and not a later one that has its id."""
+    with suppress(FileNotFoundError, psutil.NoSuchProcess):
+        pid, started = (folder / "pid").read_text().split()
+        process = psutil.Process(int(pid))
+        if abs(process.create_time() - float(started)) < 5 and process.status() != "zombie":
+            return process
+    return None
+
+
+def start(wanted: list[Server]) -> None:
+    for server in wanted:
+        if not running(server.folder):
+            if is_listening(server.port):
+                sys.exit(f"Something else listens on {server.address}; stop it and try again.")
+            process = psutil.Process(server.launch(detached=True).process.pid)
+            (server.folder / "pid").write_text(f"{process.pid} {process.create_time()}")
+            server.wait()
+        print(f"{server.folder.name:10} {server.address:16} {os.path.relpath(server.log)}")
+
+
+def stop() -> None:
+    for name in ("prometheus", "worker", "kafka", "redis"):
+        if process := running(HOME / name):
+            process.terminate()
+            deadline = time.monotonic() + 30
+            while running(HOME / name):
+                time.sleep(0.1)
+                if time.monotonic() > deadline:
+                    process.send_signal(signal.SIGKILL)
+            print(f"{name} stopped")
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "down":
+        stop()
+    else:
+        start({"servers": servers, "up": stack}[sys.argv[1]]())

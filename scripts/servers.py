@@ -1,0 +1,146 @@
+"""Real Kafka and Redis servers on loopback, for `make up`, the tests and the benchmarks."""
+
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from scripts.tools import kafka_classpath, program
+
+HOST = "127.0.0.1"
+_handed_out: set[int] = set()
+
+
+def free_port() -> int:
+    """Below the ephemeral range, where a client could take the port of a stopped server."""
+    while True:
+        port = 10_000 + time.time_ns() // 1000 % 20_000
+        if port not in _handed_out and not is_listening(port):
+            _handed_out.add(port)
+            return port
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+class Server:
+    """A process that listens on a port and logs to a file in its own folder."""
+
+    def __init__(self, folder: Path, port: int | None, command: Sequence[str | Path] = ()) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.port, self.command = folder, port or free_port(), list(command)
+        self.log = folder / "log"
+        self.environment: dict[str, str] | None = None
+
+    @property
+    def address(self) -> str:
+        return f"{HOST}:{self.port}"
+
+    def launch(self, detached: bool = False) -> Self:
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=self.environment,
+                start_new_session=detached,
+            )
+        return self
+
+    def wait(self, seconds: float = 180) -> Self:
+        deadline = time.monotonic() + seconds
+        while not self.is_up():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.stop()
+                raise RuntimeError(
+                    f"{self.folder.name} did not start:\n{self.log.read_text()[-2000:]}"
+                )
+            time.sleep(0.05)
+        return self
+
+    def start(self) -> Self:
+        return self.launch().wait()
+
+    def is_up(self) -> bool:
+        return is_listening(self.port)
+
+    def stop(self, how: signal.Signals = signal.SIGKILL) -> int:
+        self.process.send_signal(how)
+        return self.process.wait(60)
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *error: object) -> None:
+        self.stop()
+
+
+class Redis(Server):
+    def __init__(self, folder: Path, port: int | None = None, options: Sequence[str] = ()) -> None:
+        super().__init__(folder, port)
+        self.command = [program("redis-server"), "--bind", HOST, "--port", str(self.port)]
+        self.command += ["--dir", folder, "--save", "", *options]
+
+    @property
+    def url(self) -> str:
+        return f"redis://{self.address}"
+
+
+class Kafka(Server):
+    """A KRaft node that is both broker and controller. `voters` are the cluster's controller ports."""
+
+    def __init__(
+        self,
+        folder: Path,
+        port: int | None = None,
+        config: dict[str, object] | None = None,
+        node: int = 0,
+        voters: Sequence[int] = (),
+    ) -> None:
+        super().__init__(folder, port)
+        voters = voters or [free_port()]
+        replicas = min(3, len(voters))
+        self.config = {
+            "process.roles": "broker,controller",
+            "node.id": node,
+            "controller.quorum.voters": ",".join(f"{i}@{HOST}:{p}" for i, p in enumerate(voters)),
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{HOST}:{voters[node]}",
+            "log.dirs": folder / "data",
+            "group.initial.rebalance.delay.ms": 0,
+            "offsets.topic.num.partitions": 3,
+            "offsets.topic.replication.factor": replicas,
+            "transaction.state.log.num.partitions": 3,
+            "transaction.state.log.replication.factor": replicas,
+            "transaction.state.log.min.isr": max(1, replicas - 1),
+            # For a posts topic that a producer creates by writing to it.
+            "num.partitions": 6,
+            "log.retention.hours": 35 * 24,
+            "log.message.timestamp.type": "LogAppendTime",
+            **(config or {}),
+        }
+        self._properties = folder / "server.properties"
+        self._java = [program("java"), "-Xmx768m", "-XX:+UseSerialGC", "-cp", kafka_classpath()]
+        self._java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
+        self.command = [*self._java, "kafka.Kafka", self._properties]
+        self.format_options: list[str] = []
+
+    def launch(self, detached: bool = False) -> Self:
+        self._properties.write_text("".join(f"{k}={v}\n" for k, v in self.config.items()))
+        if not (self.folder / "data" / "meta.properties").exists():
+            tool = ["kafka.tools.StorageTool", "format", "-t", "ZWFybHlyaXNrLWxvY2FsIQ"]
+            command = [*self._java, *tool, "-c", self._properties, *self.format_options]
+            subprocess.run(command, check=True, capture_output=True)
+        return super().launch(detached)
+
+
+def kafka_cluster(folder: Path, size: int, config: dict[str, object] | None = None) -> list[Kafka]:
+    """Launch them all before waiting for any: none is up without a quorum."""
+    voters = [free_port() for _ in range(size)]
+    return [Kafka(folder / f"kafka-{i}", None, config, i, voters) for i in range(size)]

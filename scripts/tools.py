@@ -1,0 +1,56 @@
+"""Finds the programs that local servers and tests need, and installs the missing ones."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+TOOLS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "earlyrisk-tools"
+
+# program: (Debian's package, conda-forge's)
+PACKAGES = {
+    "java": ("default-jre-headless", "openjdk"),
+    "mvn": ("maven", "maven"),
+    "openssl": ("openssl", "openssl"),
+    "redis-server": ("redis-server", "redis-server"),
+    "prometheus": ("prometheus", "prometheus"),
+    "promtool": ("prometheus", "prometheus"),
+}
+
+
+@cache
+def program(name: str) -> str:
+    debian, conda = PACKAGES[name]
+    own = TOOLS / conda / "bin"
+    search = os.pathsep.join([os.environ["PATH"], str(own)])
+    if not shutil.which(name, path=search):
+        print(f"Installing {name}", file=sys.stderr)
+        if debian and shutil.which("apt-get") and os.geteuid() == 0:
+            _run("apt-get", "update", "-qq")
+            _run("apt-get", "install", "-qqy", "--no-install-recommends", debian)
+        elif installer := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
+            _run(installer, "create", "-qy", "-p", own.parent, "-c", "conda-forge", conda)
+        else:
+            sys.exit(f"{name} is missing: install {debian or conda}, or install micromamba")
+    return str(shutil.which(name, path=search))
+
+
+@cache
+def kafka_classpath() -> str:
+    pom = Path(__file__).with_name("kafka.pom.xml")
+    jars = TOOLS / f"kafka-{hashlib.sha256(pom.read_bytes()).hexdigest()[:8]}"
+    if not jars.exists():
+        print("Fetching Apache Kafka", file=sys.stderr)
+        partial = jars.with_suffix(".partial")
+        goal = ("dependency:copy-dependencies", f"-DoutputDirectory={partial}")
+        _run(program("mvn"), "-q", "-B", "-f", pom, *goal)
+        partial.rename(jars)
+    return f"{jars}/*"
+
+
+def _run(*command: str | Path) -> None:
+    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    subprocess.run(command, check=True, stdout=sys.stderr, env=environment)

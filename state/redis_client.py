@@ -1,0 +1,97 @@
+"""A connection to one Redis, a Sentinel-managed primary, or a Cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import redis
+from redis.backoff import NoBackoff
+from redis.connection import parse_url
+from redis.exceptions import RedisClusterException
+from redis.retry import Retry
+
+from earlyrisk.errors import InputError, RedisUnavailableError, StateError
+from earlyrisk.settings import Settings
+
+Client = Any  # redis.Redis or redis.RedisCluster, whose annotations allow for asyncio too
+
+_URL_HELP = (
+    "--redis takes redis://host:port, redis+cluster://host:port or "
+    "redis+sentinel://host:port,host:port/service; rediss in place of redis turns on TLS"
+)
+_TIMEOUT = 5
+
+
+def connect(settings: Settings) -> Client:
+    """It does not retry: the caller starts again from the stored offset."""
+    try:
+        url = urlsplit(settings.redis)
+        scheme, _, kind = url.scheme.partition("+")
+        login, at, hosts = url.netloc.rpartition("@")
+        path = "" if kind == "sentinel" else url.path
+        nodes = [
+            dict(parse_url(f"{scheme}://{login}{at}{host}{path}?{url.query}"))  # type: ignore[no-untyped-call]
+            for host in hosts.split(",")
+        ]
+    except ValueError:
+        raise InputError(_URL_HELP) from None
+    addresses = [(node.pop("host", "127.0.0.1"), node.pop("port", 6379)) for node in nodes]
+    options = {"socket_timeout": _TIMEOUT, "socket_connect_timeout": _TIMEOUT, **nodes[0]}
+    options |= {"retry": Retry(NoBackoff(), 0), "protocol": 2}
+    if options.pop("connection_class", None):
+        options |= {"ssl": True, "ssl_check_hostname": True}
+    if settings.redis_password:
+        options["password"] = settings.redis_password
+
+    with redis_errors():
+        if scheme not in ("redis", "rediss"):
+            raise InputError(_URL_HELP)
+        if kind == "cluster":
+            options.pop("db", None)
+            options["retry"] = Retry(NoBackoff(), 2)  # to follow a slot that has moved
+            startup = [redis.cluster.ClusterNode(*address) for address in addresses]
+            return redis.RedisCluster(startup_nodes=startup, **options)
+        if kind == "sentinel" and url.path.strip("/"):
+            own = {k: v for k, v in options.items() if k not in ("username", "password", "db")}
+            own["password"] = settings.sentinel_password
+            sentinel = redis.Sentinel(addresses, sentinel_kwargs=own, **options)  # type: ignore[no-untyped-call]
+            return sentinel.master_for(url.path.strip("/"))  # type: ignore[no-untyped-call]
+        if kind or len(addresses) > 1:
+            raise InputError(_URL_HELP)
+        return redis.Redis(*addresses[0], **options)
+
+
+@contextmanager
+def redis_errors() -> Iterator[None]:
+    """redis-py's messages can quote a command or a URL, so only the kind of error goes on."""
+    try:
+        yield
+    except (redis.AuthenticationError, redis.exceptions.NoPermissionError) as error:
+        raise InputError(
+            f"Redis refused the login or a command ({type(error).__name__}); "
+            "check the user, EARLYRISK_REDIS_PASSWORD and the ACL"
+        ) from None
+    except (redis.RedisError, RedisClusterException, OSError) as error:
+        cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else None
+        raise RedisUnavailableError(
+            f"Redis is unavailable ({cause or type(error).__name__}); "
+            "check --redis, or start one with `make servers`"
+        ) from None
+
+
+def server_info(client: Client, section: str) -> list[dict[str, Any]]:
+    """One section of INFO from each primary."""
+    with redis_errors():
+        if not isinstance(client, redis.RedisCluster):
+            return [client.info(section)]
+        return [client.info(section, target_nodes=node) for node in client.get_primaries()]
+
+
+def refuse_eviction(client: Client) -> None:
+    for info in server_info(client, "memory"):
+        if (policy := info["maxmemory_policy"]) != "noeviction":
+            raise StateError(
+                f"Redis may evict users' windows (maxmemory-policy is {policy}); "
+                "set maxmemory-policy to noeviction"
+            )

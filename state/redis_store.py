@@ -1,0 +1,125 @@
+"""One partition's windows in Redis: a single hash, so that state and offset never part.
+
+<namespace>:{<partition>}:<generation>   the heads, the pages, the offset and a count of users
+<namespace>:{<partition>}:generations    every generation that has state, for erasure
+<namespace>:{<partition>}:live           the live workers' offset, which a shadow stays behind
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from redis import WatchError
+
+from earlyrisk.errors import StateError
+from earlyrisk.state.codec import stored_names
+from earlyrisk.state.redis_client import Client, redis_errors
+from earlyrisk.state.store import OFFSET, Changes, StaleError, is_head
+
+IDLE_SECONDS = 35 * 86400
+_USERS = b"\xfeusers"
+_SHADOW = "shadow-"
+_FIELDS_PER_COMMAND = 2000  # keeps Redis's buffers small
+
+
+class RedisStore:
+    def __init__(
+        self, client: Client, namespace: str, partition: int, generation: str, shadow: bool = False
+    ) -> None:
+        self._client, self._shadow = client, shadow
+        self._prefix = f"{namespace}:{{{partition}}}:"
+        self._name = _SHADOW * shadow + generation
+        self.key = self._prefix + self._name
+        self.offset: int | None = None
+        self.users = 0
+
+    def open(self) -> None:
+        with redis_errors():
+            offset, users = self._client.hmget(self.key, [OFFSET, _USERS])
+        self.offset, self.users = _number(offset), _number(users) or 0
+
+    def read(self, names: Sequence[bytes]) -> list[bytes | None]:
+        with redis_errors():
+            offset, *values = self._client.hmget(self.key, [OFFSET, *names])
+        self._check(offset)
+        return values
+
+    def commit(self, offset: int, changes: Changes) -> None:
+        # WATCH and MULTI, as a script would copy and hash every value on its way through Lua.
+        with redis_errors(), self._client.pipeline(transaction=True) as pipe:
+            pipe.watch(self.key)
+            self._check(pipe.hget(self.key, OFFSET))
+            pipe.multi()
+            pipe.hset(self.key, OFFSET, offset)
+            fields = [part for item in changes.written.items() for part in item]
+            for start in range(0, len(fields), 2 * _FIELDS_PER_COMMAND):
+                pipe.execute_command(
+                    "HSET", self.key, *fields[start : start + 2 * _FIELDS_PER_COMMAND]
+                )
+            if changes.deleted:
+                pipe.hdel(self.key, *changes.deleted)
+            pipe.hincrby(self.key, _USERS, changes.new_users)
+            pipe.expire(self.key, IDLE_SECONDS)
+            pipe.sadd(self._prefix + "generations", self._name)
+            if not self._shadow:
+                pipe.set(self._prefix + "live", offset)
+            try:
+                pipe.execute()
+            except WatchError:
+                raise StaleError from None
+        self.offset, self.users = offset, self.users + changes.new_users
+
+    def scan(self, cursor: int) -> tuple[int, Iterable[tuple[bytes, bytes]]]:
+        with redis_errors():
+            cursor, found = self._client.hscan(self.key, cursor, count=500)
+        return cursor, [(name, value) for name, value in found.items() if is_head(name)]
+
+    def live_offset(self) -> int:
+        with redis_errors():
+            return _number(self._client.get(self._prefix + "live")) or 0
+
+    def adopt_shadow(self) -> None:
+        """Take over the windows that a shadow of this generation has built, if they are newer."""
+        shadow = self._prefix + _SHADOW + self._name
+        with redis_errors():
+            built = _number(self._client.hget(shadow, OFFSET))
+            if built is not None and built > (self.offset or -1):
+                self._client.unlink(self.key)
+                self._client.rename(shadow, self.key)
+                self._client.sadd(self._prefix + "generations", self._name)
+        self.open()
+
+    def erase(self, user_ids: Collection[str], here: bool) -> None:
+        """Delete users from this generation's state, or else from every other's."""
+        users = [user_id.encode() for user_id in user_ids]
+        if not users:
+            return
+        with redis_errors():
+            for key in [self.key] if here else self._keys() - {self.key}:
+                heads = zip(users, self._client.hmget(key, users), strict=True)
+                if found := [stored_names(user, head) for user, head in heads if head]:
+                    self._client.hdel(key, *(name for names in found for name in names))
+                    self._client.hincrby(key, _USERS, -len(found))
+                    self.users -= len(found) * here
+
+    def drop(self, shadows_only: bool = False) -> None:
+        """Delete this partition's state, of every generation."""
+        with redis_errors():
+            for key in self._keys() | {self.key, self._prefix + "live"}:
+                if not shadows_only or key.startswith(self._prefix + _SHADOW):
+                    self._client.unlink(key)
+
+    def _keys(self) -> set[str]:
+        names = self._client.smembers(self._prefix + "generations")
+        return {self._prefix + name.decode() for name in names}
+
+    def _check(self, offset: bytes | None) -> None:
+        if _number(offset) != self.offset:
+            raise StaleError
+
+
+def _number(stored: bytes | None) -> int | None:
+    try:
+        return None if stored is None else int(stored)
+    except ValueError:
+        raise StateError(
+            "an offset in Redis is damaged; rebuild the windows with `earlyrisk reset --windows`"
+        ) from None

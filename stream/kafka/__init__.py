@@ -1,0 +1,1 @@
+"""Kafka: connections, topics, routing, the ledger and Faust's transport."""

@@ -1,0 +1,120 @@
+"""The compacted topic that outlives Redis and retention.
+
+Each partition holds its users' standings, and a watermark: the offset in `posts` below which every
+alert has been sent. They are written in the same transaction as the alerts.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+
+import msgspec
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from msgspec import Struct
+
+from earlyrisk.errors import StateError
+from earlyrisk.events import encode
+from earlyrisk.settings import Settings
+from earlyrisk.stream.kafka.clients import client_options, kafka_errors
+from earlyrisk.stream.kafka.sender import TIMEOUT_SECONDS, Outbox, Sender
+from earlyrisk.stream.kafka.topics import open_topics
+from earlyrisk.stream.standing import Standing
+
+FORMAT = 1
+_WATERMARK, _CLAIM = b"\xffwatermark", b"\xffclaim"  # no user's UTF-8 starts so
+_decode_standing = msgspec.json.Decoder(Standing).decode
+
+
+class Watermark(Struct):
+    offset: int
+    floor: int  # where a rebuild starts; above 0 after a change of partitions
+    topic_id: str
+    partitions: int
+    generation: str
+    model: str
+    started_at: float  # of the worker that wrote it; of two generations the later one wins
+    format: int = FORMAT
+
+
+@dataclass
+class Entries:
+    watermark: Watermark | None = None
+    standings: dict[str, Standing] = field(default_factory=dict)
+
+
+class Ledger:
+    """One partition of the live ledger, or of the shadow's."""
+
+    def __init__(self, settings: Settings, partition: int, shadow: bool = False) -> None:
+        self._settings, self._partition = settings, partition
+        self.topic = settings.topic("shadow-ledger" if shadow else "ledger")
+        self.transactional_id = f"{self.topic}.{partition}"
+
+    async def claim(self, sender: Sender) -> Entries:
+        """Read everything that earlier owners committed. `sender` has fenced them."""
+        outbox = Outbox()
+        outbox.add(self.topic, self._partition, _CLAIM, b"")
+        # Reading up to a write of our own is exact even just after a change of leader.
+        written = await sender.send(outbox)
+        return await self.read(written[self.topic, self._partition])
+
+    async def read(self, at_least_until: int = 0) -> Entries:
+        latest: dict[bytes, bytes | None] = {}
+        place = TopicPartition(self.topic, self._partition)
+        consumer = AIOKafkaConsumer(
+            **client_options(self._settings),
+            isolation_level="read_committed",
+            auto_offset_reset="earliest",
+            enable_auto_commit=False,
+            fetch_max_wait_ms=20,
+        )
+        with kafka_errors():
+            try:
+                async with asyncio.timeout(TIMEOUT_SECONDS) as timeout:
+                    await consumer.start()
+                    consumer.assign([place])
+                    end = max(at_least_until, (await consumer.end_offsets([place]))[place])
+                    while await consumer.position(place) < end:
+                        if found := await consumer.getmany(timeout_ms=20):
+                            latest.update((record.key, record.value) for record in found[place])
+                            timeout.reschedule(asyncio.get_running_loop().time() + TIMEOUT_SECONDS)
+            finally:
+                await consumer.stop()
+        return self._decode(latest)
+
+    def write_standing(self, outbox: Outbox, user_id: str, standing: Standing | None) -> None:
+        outbox.add(self.topic, self._partition, user_id.encode(), standing and encode(standing))
+
+    def write_watermark(self, outbox: Outbox, watermark: Watermark | None) -> None:
+        outbox.add(self.topic, self._partition, _WATERMARK, watermark and encode(watermark))
+
+    def _decode(self, latest: dict[bytes, bytes | None]) -> Entries:
+        latest.pop(_CLAIM, None)
+        try:
+            stored = latest.pop(_WATERMARK, None)
+            if stored and (found := msgspec.json.decode(stored)["format"]) != FORMAT:
+                raise StateError(
+                    f"{self.topic} has the unknown format {found}; run the release that wrote it"
+                )
+            return Entries(
+                msgspec.json.decode(stored, type=Watermark) if stored else None,
+                {key.decode(): _decode_standing(value) for key, value in latest.items() if value},
+            )
+        except (msgspec.DecodeError, UnicodeError, KeyError, TypeError):
+            raise StateError(
+                f"{self.topic} holds a record that earlyrisk did not write; "
+                "delete it by writing a null value under its key"
+            ) from None
+
+
+async def read_ledgers(settings: Settings, partitions: int, shadow: bool = False) -> list[Entries]:
+    return await asyncio.gather(*(Ledger(settings, p, shadow).read() for p in range(partitions)))
+
+
+def read_standings(settings: Settings, shadow: bool = False) -> dict[str, Standing] | None:
+    """Every user's, or None if there is no such ledger."""
+    with open_topics(settings) as topics:
+        found = topics.describe(["shadow-ledger" if shadow else "ledger"])
+    for ledger in found.values():
+        parts = asyncio.run(read_ledgers(settings, ledger.partitions, shadow))
+        return {user: standing for part in parts for user, standing in part.standings.items()}
+    return None

@@ -1,0 +1,68 @@
+"""Events onto the posts topic, each on its user's partition; and alerts off theirs."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Iterator
+
+from kafka import KafkaConsumer, TopicPartition
+
+from earlyrisk.events import Event, encode, seconds
+from earlyrisk.settings import Settings
+from earlyrisk.stream.kafka.clients import client_options, kafka_errors
+from earlyrisk.stream.kafka.sender import Outbox, open_sender
+from earlyrisk.stream.kafka.topics import PARTITIONS, open_topics
+
+
+def publish(settings: Settings, chunks: Iterable[list[Event]], partitions: int = PARTITIONS) -> int:
+    """Return how many events were sent, once the brokers have them all."""
+    with open_topics(settings) as topics:
+        partitions = topics.ensure(["posts"], partitions)["posts"].partitions
+    return asyncio.run(_publish(settings, chunks, partitions))
+
+
+async def _publish(settings: Settings, chunks: Iterable[list[Event]], partitions: int) -> int:
+    sent = 0
+    async with open_sender(settings) as sender:
+        for events in chunks:
+            outbox, user_ids = Outbox(), [str(event.user_id) for event in events]
+            values = list(map(encode, events))
+            outbox.add_by_user(settings.topic("posts"), partitions, user_ids, values)
+            await sender.send(outbox)
+            sent += len(events)
+    return sent
+
+
+def paced(chunks: Iterable[list[Event]], speed: float) -> Iterator[list[Event]]:
+    """Events in time order, each held back until its time has come at `speed` times real time."""
+    origin = None
+    for events in chunks:
+        start = 0
+        for i, event in enumerate(events):
+            due = seconds(event.created_at) / speed
+            origin = time.monotonic() - due if origin is None else origin
+            if origin + due > time.monotonic() + 0.005:
+                yield events[start:i]
+                start = i
+                time.sleep(max(0, origin + due - time.monotonic()))
+        yield events[start:]
+
+
+def tail(settings: Settings, name: str, from_start: bool, follow: bool) -> Iterator[bytes]:
+    """Committed records of one of the namespace's topics; to its present end unless `follow`."""
+    with open_topics(settings) as topics:
+        count = topics.ensure(["posts", name])[name].partitions
+    places = [TopicPartition(settings.topic(name), number) for number in range(count)]
+    with kafka_errors():
+        consumer = KafkaConsumer(
+            **client_options(settings),
+            isolation_level="read_committed",
+            auto_offset_reset="earliest" if from_start else "latest",
+        )
+        try:
+            consumer.assign(places)
+            ends = consumer.end_offsets(places)
+            while follow or any(consumer.position(place) < ends[place] for place in places):
+                for records in consumer.poll(timeout_ms=200).values():
+                    yield from (record.value for record in records if record.value)
+        finally:
+            consumer.close()

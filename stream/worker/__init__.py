@@ -1,0 +1,1 @@
+"""The worker: the engine between Kafka and Redis, each alert sent once."""

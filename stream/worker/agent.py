@@ -1,0 +1,115 @@
+"""What the Faust agent does with each poll: keep the assigned partitions open, fed and settled."""
+
+import asyncio
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from earlyrisk.errors import UnavailableError
+from earlyrisk.state.store import StaleError
+from earlyrisk.stream.kafka.transport import BatchConsumer, Fetched, Poll
+from earlyrisk.stream.worker import metrics
+from earlyrisk.stream.worker.context import Context, log
+from earlyrisk.stream.worker.health import Health
+from earlyrisk.stream.worker.partition import Partition
+
+_RETRY_SECONDS = 1.0
+
+
+class Agent:
+    def __init__(self, context: Context, consumer: BatchConsumer, health: Health) -> None:
+        self._context, self._consumer, self._health = context, consumer, health
+        self._partitions: dict[int, Partition] = {}
+        self._failed: set[int] = set()
+        self._retry_at: dict[int, float] = {}
+        self._seeks = 0
+        self._shown: dict[int, int] = {}
+        self._lock = asyncio.Lock()
+
+    async def on_poll(self, poll: Poll) -> None:
+        async with self._lock:
+            self._failed |= self._partitions.keys() - (poll.assigned - poll.out_of_range)
+            await self._close_failed()
+            self._track(poll)
+            due = {n for n in poll.assigned if self._retry_at.get(n, 0) <= time.monotonic()}
+            await asyncio.gather(*map(self._open, due - self._partitions.keys()))
+
+            if self._context.options.shadow:
+                for number, partition in self._partitions.items():
+                    with self._surviving(number):
+                        self._health.limits[number] = partition.store.live_offset()
+            for fetched in poll.fetched:
+                self._handle(fetched)
+            await asyncio.gather(*map(self._settle, self._partitions.keys() - self._failed))
+            await self._close_failed()
+            await self._steer(poll)
+            self._track(poll)
+
+    async def release(self) -> None:
+        """The group has left this worker no partition, so no poll will come."""
+        await self.on_poll(Poll(set(), {}, 0, [], set()))
+
+    async def finish(self) -> None:
+        """Commit and save what is in hand, and take no more."""
+        await self._lock.acquire()
+        await asyncio.gather(*(self._settle(number, final=True) for number in self._partitions))
+
+    def _handle(self, fetched: Fetched) -> None:
+        partition = self._partitions.get(number := fetched.partition)
+        if partition is None or number in self._failed or fetched.start != partition.position:
+            return
+        with self._surviving(number):
+            # A shadow stays behind the live workers, so that its windows can be promoted.
+            if fetched.end > (limit := self._health.limits.get(number, fetched.end)):
+                stop = bisect_left(fetched.records, limit, key=lambda record: record.offset)
+                end = max(limit, fetched.start)
+                fetched = fetched._replace(end=end, caught_up=True, records=fetched.records[:stop])
+            partition.handle(fetched)
+
+    async def _open(self, number: int) -> None:
+        self._partitions[number] = partition = Partition(self._context, number)
+        with self._surviving(number):
+            await partition.open()
+
+    async def _settle(self, number: int, final: bool = False) -> None:
+        share = self._context.options.cache_bytes // len(self._partitions)
+        with self._surviving(number):
+            await self._partitions[number].settle(share, final)
+
+    async def _close_failed(self) -> None:
+        await asyncio.gather(*(self._partitions.pop(number).close() for number in self._failed))
+        self._failed.clear()
+
+    async def _steer(self, poll: Poll) -> None:
+        """Have the consumer read each open partition from its position, and no other."""
+        wanted = {
+            number: partition.position
+            for number, partition in self._partitions.items()
+            if partition.position < self._health.limits.get(number, partition.position + 1)
+        }
+        moves: dict[int, int | None] = {}
+        if poll.seeks >= self._seeks:  # an older poll says nothing of the last seek
+            numbers = wanted.keys() | poll.positions.keys()
+            moves = {n: wanted.get(n) for n in numbers if wanted.get(n) != poll.positions.get(n)}
+        saved = {n: partition.store.offset or 0 for n, partition in self._partitions.items()}
+        if moves or saved != self._shown:
+            self._seeks, self._shown = await self._consumer.follow(moves, saved), saved
+
+    def _track(self, poll: Poll) -> None:
+        positions = {number: each.position for number, each in self._partitions.items()}
+        self._health.track({number: positions.get(number) for number in poll.assigned})
+
+    @contextmanager
+    def _surviving(self, number: int) -> Iterator[None]:
+        try:
+            yield
+        except (StaleError, UnavailableError) as error:
+            if isinstance(error, UnavailableError):
+                metrics.ERRORS.labels(error.server).inc()
+            if not self._health.outage:
+                cause = str(error) or "Redis was rolled back, or has another writer"
+                log.warning("partition %d: %s; starting again from Redis", number, cause)
+            metrics.REOPENED.inc()
+            self._failed.add(number)
+            self._retry_at[number] = time.monotonic() + _RETRY_SECONDS

@@ -1,0 +1,116 @@
+"""Taking over a partition: fence its last owner, read the ledger, and find where to resume."""
+
+import asyncio
+import time
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from earlyrisk.errors import StateError
+from earlyrisk.state.records import WINDOW
+from earlyrisk.state.redis_store import RedisStore
+from earlyrisk.stream.kafka.ledger import Entries, Ledger, Watermark
+from earlyrisk.stream.kafka.sender import Outbox, Sender
+from earlyrisk.stream.kafka.topics import EARLIEST, LATEST, Topic, open_topics
+from earlyrisk.stream.standing import Standing
+from earlyrisk.stream.worker import metrics
+from earlyrisk.stream.worker.context import Context, log
+
+_RESET = "stop the workers and run `earlyrisk reset` (see docs/recovery.md)"
+
+
+class Resumption(NamedTuple):
+    position: int
+    watermark: Watermark
+    standings: dict[str, Standing]
+    incomplete_until: float  # epoch seconds
+
+
+def refuse_changed_topic(topic_id: str, partitions: int, posts: Topic | None) -> None:
+    if posts is None or posts.id != topic_id:
+        raise StateError(f"the posts topic was deleted or made anew; {_RESET}")
+    if posts.partitions != partitions:
+        raise StateError(
+            f"the posts topic has {posts.partitions} partitions, but users' state is split "
+            f"{partitions} ways; {_RESET}"
+        )
+
+
+async def take_over(
+    context: Context, number: int, sender: Sender, ledger: Ledger, store: RedisStore
+) -> Resumption:
+    store.open()  # with Redis down, fail before disturbing anyone
+    await sender.start()
+    entries, outbox = await ledger.claim(sender), Outbox()
+    if context.options.shadow:
+        live = await Ledger(context.settings, number).read()
+        entries = _shadow_entries(context, entries, live, ledger, outbox)
+    store.open()
+
+    posts, model, stored = context.topics["posts"], context.model, entries.watermark
+    mine = Watermark(0, 0, posts.id, posts.partitions, model.generation, model.id, 0)
+    if stored:
+        refuse_changed_topic(stored.topic_id, stored.partitions, posts)
+        mine = replace(mine, offset=stored.offset, floor=stored.floor)
+        if stored.generation != model.generation and not context.options.shadow:
+            if stored.started_at > context.started_at:
+                raise StateError(f"workers with the model {stored.model} have taken over; stopping")
+            store.adopt_shadow()
+    mine.started_at = context.started_at
+
+    first, end, window_start = await asyncio.to_thread(_log_bounds, context, number)
+    if (store.offset or 0) > mine.offset or mine.offset > end:
+        raise StateError(f"Kafka has lost records that the stored state reflects; {_RESET}")
+    wanted = max(store.offset or 0, mine.floor)
+    incomplete_until = 0.0
+    if stored and first > mine.offset:
+        note_skipped(number, first - mine.offset)
+    if stored and first > wanted and window_start in (first, -1):
+        incomplete_until = time.time() + WINDOW / 1e6
+        log.warning(
+            "partition %d: retention no longer covers the window, so rebuilt windows lack their "
+            "older posts; restore those with `earlyrisk publish --backfill`",
+            number,
+        )
+    position = max(wanted, first)
+    mine.offset = max(mine.offset, position)
+    ledger.write_watermark(outbox, mine)
+    await sender.send(outbox)
+
+    # Redis may hold what these users had before they withdrew.
+    withdrawn = [user for user, standing in entries.standings.items() if standing.since >= wanted]
+    store.erase(withdrawn, here=True)
+    if not context.options.shadow:
+        store.erase(withdrawn, here=False)
+    log.info("partition %d: resuming at %d, alerting from %d", number, position, mine.offset)
+    return Resumption(position, mine, entries.standings, incomplete_until)
+
+
+def note_skipped(number: int, offsets: int) -> None:
+    metrics.SKIPPED.inc(offsets)
+    log.error("partition %d: retention removed %d offsets before they were read", number, offsets)
+
+
+def _log_bounds(context: Context, number: int) -> list[int]:
+    """The log's first offset, its end, and the first offset of the last 28 days."""
+    with open_topics(context.settings) as topics:
+        first, end = (topics.offsets("posts", [number], at)[number] for at in (EARLIEST, LATEST))
+        window_start = int(time.time() * 1000 - WINDOW / 1000)
+        return [first, end, topics.offsets("posts", [number], window_start)[number]]
+
+
+def _shadow_entries(
+    context: Context, own: Entries, live: Entries, ledger: Ledger, outbox: Outbox
+) -> Entries:
+    """The shadow's own episodes under the live ledger's consent. A new shadow starts from now."""
+    if own.watermark is None or own.watermark.model != context.model.id:
+        for user_id in own.standings:
+            ledger.write_standing(outbox, user_id, None)
+        own = Entries(live.watermark)
+    for user_id, standing in live.standings.items():
+        episode = own.standings.get(user_id)
+        if episode and episode.since != standing.since:
+            ledger.write_standing(outbox, user_id, None)
+            episode = None
+        own.standings[user_id] = standing.with_episode_of(episode or Standing())
+    return own

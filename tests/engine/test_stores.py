@@ -1,0 +1,96 @@
+"""One suite for the in-memory store and for Redis."""
+
+import uuid
+
+import pytest
+
+from earlyrisk.errors import StateError
+from earlyrisk.settings import Settings
+from earlyrisk.state.codec import PAGE
+from earlyrisk.state.redis_client import connect
+from earlyrisk.state.redis_store import RedisStore
+from earlyrisk.state.store import Changes, MemoryStore, StaleError, head_names, page_name
+from earlyrisk.stream.engine import Engine
+from tests.made_up import control, feed, post, toy_model
+
+
+@pytest.fixture(params=["memory", "redis"])
+def open_store(request):
+    """Each call gives another owner's view of the same state."""
+    values, namespace = {}, uuid.uuid4().hex
+
+    def opened():
+        if request.param == "memory":
+            return MemoryStore(values)
+        client = connect(Settings(redis=request.getfixturevalue("redis").url))
+        store = RedisStore(client, namespace, 0, "generation")
+        store.open()
+        return store
+
+    return opened
+
+
+def test_a_commit_is_seen_with_its_offset(open_store):
+    store = open_store()
+    assert (store.offset, store.read([b"a"])) == (None, [None])
+    store.commit(5, Changes({b"a": b"1", b"b": b"2", page_name(b"a", 0): b"3"}, [], 2))
+    store.commit(9, Changes({}, [b"b"], -1))
+    later = open_store()
+    assert (later.offset, later.users, later.read([b"a", b"b"])) == (9, 1, [b"1", None])
+    assert head_names(later) == {b"a"}
+
+
+def test_an_overtaken_owner_can_neither_read_nor_write(open_store):
+    zombie = open_store()
+    open_store().commit(5, Changes({b"a": b"new"}, [], 1))
+    with pytest.raises(StaleError):
+        zombie.commit(7, Changes({b"a": b"old"}, [], 1))
+    with pytest.raises(StaleError):
+        zombie.read([b"a"])
+    assert open_store().read([b"a"]) == [b"new"]
+
+
+def long_window(store):
+    engine = Engine(toy_model(), store)
+    feed(engine, [post(i / 100, post_id=f"p{i}") for i in range(10 * PAGE)])
+    engine.save(now=1)
+    return engine
+
+
+def test_a_post_rewrites_only_the_head_of_a_long_window(open_store, monkeypatch):
+    engine, commits = long_window(store := open_store()), []
+    monkeypatch.setattr(store, "commit", lambda offset, changes: commits.append(changes))
+    feed(engine, [post(20)])
+    engine.save()
+    assert list(commits[0].written) == [b"u"]
+
+
+@pytest.mark.parametrize("how", ["expiry", "erasure", "idleness"])
+def test_pages_go_with_their_posts(open_store, how):
+    engine = long_window(open_store())
+    pages = [page_name(b"u", page) for page in range(10)]
+    assert all(open_store().read(pages))
+    if how == "idleness":
+        engine.drop_idle(["u"])
+    else:
+        feed(engine, [post(60) if how == "expiry" else control("erase_user", 9)])
+    engine.save()
+    assert not any(open_store().read(pages))
+    assert open_store().users == (how == "expiry")
+
+
+@pytest.mark.parametrize("name", [b"u", page_name(b"u", 3)])
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda value: value[:-8], "is damaged"),
+        (lambda value: value[:-3], "is damaged"),
+        (lambda value: value[:100] + bytes([value[100] ^ 1]) + value[101:], "is damaged"),
+        (lambda value: b"\x07" + value[1:], "unknown format 7"),
+    ],
+)
+def test_damaged_state_is_refused(open_store, name, damage, message):
+    long_window(store := open_store())
+    store.commit(1000, Changes({name: damage(store.read([name])[0])}, [], 0))
+    with pytest.raises(StateError, match=message):
+        Engine(toy_model(), open_store()).snapshot("u")
