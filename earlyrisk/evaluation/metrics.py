@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
         return cls._make(map(np.concatenate, zip(*outcomes, strict=True)))
 
     def take(self, users: Array) -> "Outcome":
-        return self._make(column[users] for column in self)
+        return Outcome(*(column[users] for column in self))
 
 
 def decision_metrics(labels: Array, delays: Array) -> dict[str, float]:

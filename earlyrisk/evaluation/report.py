@@ -18,7 +18,7 @@ from earlyrisk.training.replay import Cohort, blank_scorer, trace
 from earlyrisk.training.timelines import Timelines
 
 ACTIVITY = "posts in the fullest window"
-COMPARED = ("auc", "f_latency", "erde50")
+COMPARED = ("auc", "auc_final", "f_latency", "erde50")
 _POINTS = 200  # on a curve
 
 Curve = tuple[list[float], list[float]]

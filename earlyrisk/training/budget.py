@@ -27,7 +27,7 @@ def period_starts(timelines: Timelines) -> Array:
     number = (at - at[timelines.bounds[:-1]][timelines.authors]) // WINDOW
     starts = np.diff(number, prepend=-1) != 0
     starts[timelines.bounds[:-1]] = True
-    return starts
+    return np.asarray(starts)
 
 
 class Rate(NamedTuple):

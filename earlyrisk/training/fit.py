@@ -25,6 +25,7 @@ from earlyrisk.training.two_step import fit_step_one, fit_step_two
 FOLDS = 5
 LEAST_USERS = 5  # of each class
 NETWORK_USERS = 50  # of each class, for a network by default
+EVEN_ODDS = 0.0  # the least threshold: a window as like the positives' as the controls'
 
 
 class Fitted(NamedTuple):
@@ -129,13 +130,15 @@ def with_budget(
     budget: Budget,
     background: Timelines | None = None,
     reviewed: Collection[str] = (),
-    floor: float = 0.0,
 ) -> Calibration:
-    """Thresholds that hold the controls, and the background, each to the budget.
+    """Thresholds that hold the controls, and the background, each to the budget."""
+    return calibrate(fitted.model, ordinary_groups(fitted, background, reviewed), budget, EVEN_ODDS)
 
-    `reviewed` users were labelled because they were alerted, so they are not ordinary controls.
-    At the default floor, a window is as like the positives' as the controls'.
-    """
+
+def ordinary_groups(
+    fitted: Fitted, background: Timelines | None, reviewed: Collection[str] = ()
+) -> dict[str, list[Cohort]]:
+    """`reviewed` users were labelled because they were alerted, so they are no controls."""
     controls, others = [], []
     for model, users in fitted.cohorts:
         ordinary = (users.labels == 0) & [user_id not in reviewed for user_id in users.user_ids]
@@ -153,7 +156,7 @@ def with_budget(
             "labels from reviews cover only alerted users, so they cannot set thresholds; "
             "add --background with the posts of ordinary users"
         )
-    return calibrate(fitted.model, {"controls": controls, "background": others}, budget, floor)
+    return {"controls": controls, "background": others}
 
 
 def held_out_auc(fitted: Fitted) -> float:

@@ -25,7 +25,7 @@ def training_notes(model: Model, users: Timelines, held_out_auc: float) -> dict[
 
 
 def calibration_lines(calibration: Calibration) -> list[str]:
-    model, budget, groups, days = calibration
+    model, budget, groups, days, daily = calibration
     lines = [f"Budget: {100 * budget:.3g}% of ordinary active users alerted per four weeks."]
     thresholds = [f"{risk:.3f}" for risk in model.description.policy.thresholds]
     for name, (overall, bands) in groups.items():
@@ -36,7 +36,6 @@ def calibration_lines(calibration: Calibration) -> list[str]:
                 f"{rate.share:>8.1%} {rate.bound:>8.1%}" if rate.users else f"{'-':>8} {'-':>8}"
             )
             lines.append(f"    {band:<20} {rate.users:>7,} {figures} {threshold:>10}".rstrip())
-    daily = sum(overall.alerted for overall, _ in groups.values()) / max(days, 28)
     lines.append(f"Among these users, that is about {daily:,.2f} reviews a day.")
     thin = [
         name

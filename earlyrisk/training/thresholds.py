@@ -11,7 +11,7 @@ from earlyrisk.models.bundle import BANDS, Model, Reference
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.fusion import WITH_NETWORK, WITHOUT_NETWORK, one_bad_evening
 from earlyrisk.models.scorer import Scores
-from earlyrisk.state.records import DAY
+from earlyrisk.state.records import DAY, WINDOW
 from earlyrisk.training.budget import Rate, band_of, meets, period_starts
 from earlyrisk.training.recipe import Budget
 from earlyrisk.training.replay import Cohort, described, trace, with_policy
@@ -19,6 +19,7 @@ from earlyrisk.training.statistics import sigmoid
 
 EXTREME = 30.0  # log-odds beyond any risk
 _PRECISION = 0.01
+_MOST_ALERTED = 0.25  # however many reviewers there are
 _SCORE_BINS = 10
 _BANDS = len(BANDS) + 1
 
@@ -28,6 +29,7 @@ class Calibration(NamedTuple):
     budget: float
     rates: dict[str, tuple[Rate, list[Rate]]]  # for each group: overall, and by band
     days: float  # from the first post to the last
+    reviews_a_day: float
 
 
 def with_thresholds(model: Model, odds: Array | float) -> Model:
@@ -56,6 +58,12 @@ class Group:
         firsts = np.cumsum(self._sizes) - self._sizes
         self.peaks = np.maximum.reduceat(np.where(is_open, odds, -np.inf), firsts)
         self.periods, self.most_posts = len(self._owners), int(posts.max())
+        times = np.concatenate([cohort.timelines.records["at"] for cohort in cohorts])
+        self.days = float(np.ptp(times)) / DAY
+        # Users in four weeks: the last four, if the community has grown.
+        recent = (np.maximum.reduceat(times, self._starts) > times.max() - WINDOW)[self._counted]
+        usual = self.periods / np.ceil(max(self.days, 1) / 28)
+        self.active = max(len(np.unique(self._owners[recent])), float(usual))
         self.typical = float(np.median(odds[is_open])) if self.periods else -EXTREME
 
     def rates(self, thresholds: Array) -> tuple[Rate, list[Rate]]:
@@ -84,13 +92,12 @@ def calibrate(
     log-odds, or within reach of a typical user's one bad evening.
     """
     everyone = [cohort for cohorts in groups.values() for cohort in cohorts]
-    times = np.concatenate([cohort.timelines.records["at"] for cohort in everyone])
-    days = float(np.ptp(times)) / DAY
     replayed = _replayed(model, groups)
+    largest = max(replayed, key=lambda name: replayed[name].periods)  # stands for the community
+    active = replayed[largest].active
     share = budget.share
     if budget.reviews_a_day is not None:
-        periods = sum(group.periods for group in replayed.values())
-        share = min(budget.reviews_a_day * max(days, 28) / periods, 0.5)
+        share = min(budget.reviews_a_day * 28 / active, _MOST_ALERTED)
     reads = any(2 * c.timelines.records["screened"].mean() > 1 for c in everyone)
 
     def solved(found: dict[str, Group], case: int) -> Array:
@@ -107,7 +114,8 @@ def calibrate(
     most_posts = max(group.most_posts for group in replayed.values())
     reference = Reference(share, most_posts, _score_shares(model, everyone))
     rates = {name: group.rates(thresholds) for name, group in replayed.items()}
-    return Calibration(described(calibrated, reference=reference), share, rates, days)
+    days, daily = replayed[largest].days, rates[largest][0].share * active / 28
+    return Calibration(described(calibrated, reference=reference), share, rates, days, daily)
 
 
 def _replayed(model: Model, groups: Mapping[str, Sequence[Cohort]]) -> dict[str, Group]:

@@ -111,7 +111,8 @@ def gather(
     An edit replaces its post. Deleted posts are left out, and so is what a user withdrew.
     """
     now = time.time_ns() // 1000
-    records, extras, weekend, texts = [], [], [], []
+    records, extras, weekend = [], [], []
+    texts: list[bytes] = []
     latest: dict[tuple[str, str], tuple[float, int]] = {}  # a post's version and its place
     consents: list[tuple[int, Control]] = []
     future = local = heap = 0
