@@ -27,7 +27,7 @@ Files = Annotated[
     list[Path],
     typer.Argument(
         help="Posts: tables, platform exports or corpora, as files or folders; - is stdin.",
-        metavar="FILE...",
+        metavar="FILE",
         show_default=False,
     ),
 ]

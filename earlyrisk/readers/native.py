@@ -27,6 +27,7 @@ _posts = msgspec.json.Decoder(Post)
 _labels = msgspec.json.Decoder(_Labelled)
 _REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _NOT_USERS = frozenset(NOT_USERS)
+_ROUNDED = b"E+1"  # may be in an id that a spreadsheet rounded, which is a valid string
 
 
 def json_lines_events(source: Source, interpreter: Interpreter) -> Iterator[list[Event]]:
@@ -49,6 +50,8 @@ def _is_native(block: bytes, source: Source, interpreter: Interpreter) -> bool:
 
 def _whole(block: bytes, source: Source, first: int) -> list[Post] | None:
     """None unless every line is a post that needs nothing more."""
+    if b"+" in block and _ROUNDED in block:  # one byte is much faster to look for
+        return None
     try:
         posts: list[Post] = _posts.decode_lines(block)
         labels = set(_labels.decode_lines(block)) if b'"label"' in block else set()
@@ -69,7 +72,7 @@ def _line_by_line(
     decode = _posts.decode
     labelled = b'"label"' in block
     for number, line in enumerate(block.splitlines(), first):
-        if native:
+        if native and _ROUNDED not in line:
             try:
                 post = decode(line)
                 if post.images is None and post.user_id not in _NOT_USERS:

@@ -87,6 +87,8 @@ def test_the_fast_path_misses_nothing(save, read):
     assert read(save("a.jsonl", [{**POSTS[0], "Likes": 3}]))[0][0]["likes"] == 3
     assert read(save("b.jsonl", [POSTS[0], {**POSTS[1], "label": 1}]))[1].labels == {"b": 1}
     assert read(save("c.jsonl", [POSTS[0], {**POSTS[1], "user_id": "[deleted]"}]))[0] == POSTS[:1]
+    rounded = save("e.jsonl", [POSTS[0], {**POSTS[1], "user_id": "6.37E+17"}])
+    assert "`user_id` was rounded" in read(rounded)[1].problems[0].cause
     mapped = save("d.jsonl", [{**POSTS[0], "more": {"story": "told"}}])
     assert read(mapped, columns={"text": "more.story"})[0][0]["text"] == "told"
 
