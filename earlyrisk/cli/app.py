@@ -6,8 +6,11 @@ import typer
 
 from earlyrisk.cli.adapt import adapt
 from earlyrisk.cli.calibrate import calibrate
+from earlyrisk.cli.compare import compare
 from earlyrisk.cli.convert import convert
+from earlyrisk.cli.doctor import doctor
 from earlyrisk.cli.evaluate import evaluate
+from earlyrisk.cli.explain import explain
 from earlyrisk.cli.live import alerts, publish, worker
 from earlyrisk.cli.people import delete_post, erase, opt_in, opt_out, review, reviews
 from earlyrisk.cli.reset import reset
@@ -28,6 +31,9 @@ app.command()(score)
 app.command()(worker)
 app.command()(publish)
 app.command()(alerts)
+app.command()(explain)
+app.command()(doctor)
+app.command()(compare)
 app.command()(review)
 app.command()(reviews)
 app.command()(delete_post)

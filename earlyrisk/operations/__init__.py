@@ -1,0 +1,1 @@
+"""Looking into a running monitor: one user, the whole set-up, a candidate model. It only reads."""

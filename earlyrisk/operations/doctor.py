@@ -1,0 +1,138 @@
+"""Checks a set-up, part by part. A part that fails does not hide the others."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from earlyrisk.errors import EarlyRiskError
+from earlyrisk.models.bundle import Model, load_model
+from earlyrisk.operations.findings import Finding, ok, problem, warning
+from earlyrisk.operations.server_checks import check_redis, check_topics
+from earlyrisk.operations.stored import models_in, whole_ledger
+from earlyrisk.settings import Settings
+from earlyrisk.state.redis_client import Client, connect
+from earlyrisk.state.redis_store import RedisStore
+from earlyrisk.stream.kafka.ledger import Entries
+from earlyrisk.stream.kafka.topics import DAY_MS, EARLIEST, LATEST, Topics, open_topics
+from earlyrisk.stream.worker.takeover import refuse_changed_topic
+
+
+def examine(
+    settings: Settings, model_path: Path | None, timezone: str, patience_seconds: float
+) -> list[Finding]:
+    findings: list[Finding] = []
+    model = redis = None
+    with _noting(findings, "model"):
+        model = load_model(model_path)
+        findings += _check_model(model, is_starter=model.id == load_model().id)
+        model.check_clock(timezone)
+    with _noting(findings, "redis"):
+        findings += check_redis(client := connect(settings))
+        redis = client
+
+    with ExitStack() as stack, _noting(findings, "kafka"):
+        topics = stack.enter_context(open_topics(settings))
+        findings += check_topics(topics, settings)
+        findings.append(_check_groups(topics))
+        found = topics.describe(["posts", "ledger", "rejected"])
+        if "rejected" in found:
+            findings += _check_rejections(topics, found["rejected"].partitions)
+        if "posts" in found and "ledger" in found:
+            with _noting(findings, "state"):
+                ledger = whole_ledger(topics, settings, shadow=False)
+                for mark in filter(None, (part.watermark for part in ledger)):
+                    refuse_changed_topic(mark.topic_id, mark.partitions, found["posts"])
+                findings += _check_models_in_use(ledger, model)
+                ledger = ledger[: found["posts"].partitions]
+                findings += _check_progress(topics, settings, ledger, redis, patience_seconds)
+    return findings
+
+
+@contextmanager
+def _noting(findings: list[Finding], subject: str) -> Iterator[None]:
+    try:
+        yield
+    except EarlyRiskError as error:
+        cause, _, fix = str(error).partition("; ")
+        findings.append(problem(subject, cause, fix))
+
+
+def _check_model(model: Model, is_starter: bool) -> Iterator[Finding]:
+    budget, fix = model.description.reference.budget, "run `earlyrisk calibrate` on your own posts"
+    if is_starter:
+        yield warning("model", f"{model.id} is the starter, set on another community's posts", fix)
+    elif budget is None:
+        yield warning("model", f"{model.id} has thresholds that were set on no budget", fix)
+    else:
+        yield ok("model", f"{model.id} is set to alert {budget:.1%} of users in four weeks")
+
+
+def _check_groups(topics: Topics) -> Finding:
+    groups = topics.active_groups()
+    live = [group for group in groups if not group.rpartition(".")[2].startswith("shadow-")]
+    if not live:
+        return problem("workers", "none is running", "start `earlyrisk worker`")
+    if len(live) > 1:
+        found = f"workers of {len(live)} generations of model are competing"
+        return problem("workers", found, "stop the old ones (see docs/changing-the-model.md)")
+    return ok("workers", f"running in {', '.join(sorted(groups))}")
+
+
+def _check_rejections(topics: Topics, partitions: int) -> Iterator[Finding]:
+    recent = topics.offsets("rejected", range(partitions), int(time.time() * 1000) - DAY_MS)
+    if max(recent.values()) >= 0:
+        fix = "see why with `earlyrisk alerts --rejected --no-follow`, and mend the producer"
+        yield warning("posts", "records were rejected in the last 24 hours", fix)
+
+
+def _check_models_in_use(ledger: list[Entries], model: Model | None) -> Iterator[Finding]:
+    used = sorted(models_in(ledger))
+    if len(used) > 1:
+        found = f"partitions are judged by different models: {', '.join(used)}"
+        yield problem("model", found, "give every worker the same --model")
+    elif used and model and used != [model.id]:
+        fix = "pass the workers' model as --model, or restart them with this one"
+        yield warning("model", f"the workers use {used[0]}, not {model.id}", fix)
+
+
+def _check_progress(
+    topics: Topics,
+    settings: Settings,
+    ledger: list[Entries],
+    redis: Client | None,
+    patience_seconds: float,
+) -> Iterator[Finding]:
+    """The ledger says how far alerts have gone, and Redis how far the windows have."""
+    long_ago = int((time.time() - patience_seconds) * 1000)
+    firsts, recent, ends = (
+        topics.offsets("posts", range(len(ledger)), at) for at in (EARLIEST, long_ago, LATEST)
+    )
+    lag, users, lost, late, rebuilding = 0, 0, 0, [], []
+    for number, part in enumerate(ledger):
+        mark = part.watermark
+        judged = mark.offset if mark else firsts[number]
+        overdue = ends[number] if recent[number] < 0 else recent[number]
+        lag += max(0, ends[number] - judged)
+        lost += max(0, firsts[number] - judged)
+        if judged < overdue:
+            late.append(number)
+        elif mark and redis is not None:
+            store = RedisStore(redis, settings.namespace, number, mark.generation)
+            store.open()
+            users += store.users
+            if max(store.offset or 0, mark.floor, firsts[number]) < overdue:
+                rebuilding.append(number)
+
+    if lost:
+        fix = "start the workers, and send those posts again with `earlyrisk publish`"
+        yield problem("lag", f"retention removed {lost:,} offsets before they were read", fix)
+    if late:
+        found = f"{lag:,} offsets are unread, some for over {patience_seconds:g} s, in {late}"
+        yield problem("lag", found, "read the workers' logs, or add workers (docs/runbooks.md)")
+    if rebuilding:
+        fix = "check that --redis is the workers'; if it was lost, they rebuild it from Kafka"
+        yield problem("state", f"Redis lacks windows of the partitions {rebuilding}", fix)
+    if not (lost or late or rebuilding):
+        tracked = "" if redis is None else f", and {users:,} users have a window"
+        yield ok("lag", f"{lag:,} offsets are unread{tracked}")
