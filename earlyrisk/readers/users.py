@@ -1,6 +1,7 @@
 """Tables with a row per user: labels, and features. A row that cannot be read is an error."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -19,6 +20,7 @@ from earlyrisk.readers.sources import Source, name_of, open_source
 
 T = TypeVar("T")
 
+_FORMULA_GUARD = re.compile(r"^'(?='*[-=+@])")  # as `earlyrisk reviews` writes, for spreadsheets
 _TOTALS = ("total", "totals", "grand_total", "sum", "mean", "average")  # a last row, not a user
 
 
@@ -52,7 +54,7 @@ class Table:
         )
 
     def user_ids(self) -> list[str]:
-        ids = self._read("user_id", cells.as_id)
+        ids = self._read("user_id", lambda cell: cells.as_id(_FORMULA_GUARD.sub("", cell)))
         if "" in ids:
             raise self._error(ids.index(""), "`user_id` is empty")
         return ids

@@ -45,6 +45,11 @@ def test_doubtful_labels_are_an_error(save, content, message):
         read_labels(save("labels.csv", content))
 
 
+def test_one_apostrophe_before_a_formula_is_taken_off(save):
+    labels = read_labels(save("labels.csv", "user_id,label\n'=a,1\n''@b,0\n'c,1\n-4,0\n"))
+    assert list(labels) == ["=a", "'@b", "'c", "-4"]
+
+
 def test_labels_take_the_map(save):
     options = ReadOptions({"user_id": "who", "label": "case"})
     assert read_labels(save("labels.csv", "who,case\na,1\n"), options) == {"a": 1}
