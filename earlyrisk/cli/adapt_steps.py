@@ -76,7 +76,7 @@ def read_side(
             f"the {role} needs at least {LEAST_USERS} users of each label, and has {positives} "
             f"labelled 1 and {controls} labelled 0; add a label column, or give --{role}-labels"
         )
-    return side
+    return side._replace(reviewed=fitting.reviewed_users(labels)) if labels else side
 
 
 def unused_features(names: list[str], columns: set[str], recipe: Recipe) -> set[str]:
@@ -107,7 +107,7 @@ def write_model(
     with working("Transferring, in folds of users"):
         pair = pair.without(offline)
         choice = choose(pair, pair.target.labelled[None])[0]
-        model, advice = served(plan, pair, choice, target.timelines)
+        model, advice = served(plan, pair, choice, target)
         found = report.findings(pair, choice.flipped)
     clock = model.description.clock
     learnt_hours = set(HOURS) & set(pair.names) or model.generation != plan.base.generation

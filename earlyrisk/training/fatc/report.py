@@ -41,7 +41,7 @@ def findings(pair: Pair, flipped: dict[str, float]) -> list[Finding]:
         line = pair.target_lines[name]
         source, target = pair.source.known(name), pair.target.known(name)
         scale = line.scale / source_line.scale
-        shift = (line.shift - source_line.shift) / source_line.scale
+        shift = round(line.shift - source_line.shift, 9) / source_line.scale + 0.0  # never -0
         offset = source_line(np.asarray(np.median(target)))
         is_rescaled = bool(max(scale, 1 / scale) >= _STRETCH or abs(offset) >= LENGTH / 2)
         distances = bhattacharyya(source, target), bhattacharyya(source, scale * target + shift)

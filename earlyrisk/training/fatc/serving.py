@@ -1,5 +1,6 @@
 """A complete model around the chosen network: its fusion weights, thresholds and platforms."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from earlyrisk.training import fit
 from earlyrisk.training.fatc.choice import Choice
 from earlyrisk.training.fatc.export import exported
 from earlyrisk.training.fatc.pair import Pair
+from earlyrisk.training.fatc.sides import Side
 from earlyrisk.training.fusion import fit_fusion
 from earlyrisk.training.recipe import Budget, Part, Recipe
 from earlyrisk.training.replay import Cohort, Windows, described, with_policy
@@ -40,13 +42,11 @@ class Plan(NamedTuple):
         return [i for i, code in enumerate(codes) if code != platform_code(self.platform)]
 
 
-def served(
-    plan: Plan, pair: Pair, choice: Choice, timelines: Timelines | None
-) -> tuple[Model, list[str]]:
+def served(plan: Plan, pair: Pair, choice: Choice, target: Side) -> tuple[Model, list[str]]:
     """The model, and what to tell its user."""
     chosen = choice.networks[choice.name]
     networks = [exported(pair, chosen.take([fold])) for fold in range(fit.FOLDS + 1)]
-    if timelines is None:
+    if target.timelines is None:
         labels = pair.target.labels[pair.target.labelled]
         model = described(replace(plan.base, networks=networks[-1]), platforms=(plan.platform,))
         if not plan.others:
@@ -57,7 +57,7 @@ def served(
             "are taken to cover 28 days, as live ones do. Run `earlyrisk calibrate` on posts."
         ]
     else:
-        model, lines = _fused_and_calibrated(plan, networks, timelines)
+        model, lines = _fused_and_calibrated(plan, networks, target.timelines, target.reviewed)
     if plan.others:
         model = _beside_others(model, plan)
         lines.append(
@@ -69,7 +69,7 @@ def served(
 
 
 def _fused_and_calibrated(
-    plan: Plan, networks: list[Array], timelines: Timelines
+    plan: Plan, networks: list[Array], timelines: Timelines, reviewed: Collection[str]
 ) -> tuple[Model, list[str]]:
     """The two-step classifier and the networks hold out the same folds of users."""
     known = timelines.labels != UNLABELLED
@@ -84,7 +84,7 @@ def _fused_and_calibrated(
     if not plan.others:
         fitted = fit.fused(fitted, plan.recipe.parts)
     background = None if known.all() else timelines.of_users(~known)
-    calibration = fit.with_budget(fitted, plan.budget, background)
+    calibration = fit.with_budget(fitted, plan.budget, background, reviewed)
     return calibration.model, calibration_lines(calibration)
 
 

@@ -1,7 +1,7 @@
 """The source or the target as a Domain: from a table of users, or from posts through the engine."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +43,7 @@ class Side(NamedTuple):
     timelines: Timelines | None  # for posts, in the order of the domain's rows
     platform: str | None
     notes: list[str]
+    reviewed: Collection[str] = ()  # labelled because they were alerted
 
 
 def first_posts(path: Path, options: ReadOptions) -> tuple[list[Post], str]:
