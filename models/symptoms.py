@@ -89,6 +89,18 @@ def _end_sentence(layers: Array, summed: Array, length: int, pooled: Array) -> N
         pooled[CONTEXT + j] += outputs[CONTEXT + j] * np.float32(length)
 
 
+@inlined
+def _conclude(pooled: Array, length: int, out: Array) -> float:
+    """The likeliest symptom gets all of the post's evidence, and the others their part of it."""
+    likeliest = 1e-30
+    for j in range(OUTPUTS):
+        pooled[j] = 1 / (1 + math.exp(-pooled[j] - pooled[CONTEXT + j] / np.float32(length)))
+        likeliest = max(likeliest, pooled[j] if j < OVERALL else 0)
+    for j in range(OVERALL):
+        out[j] = min(int(256 * pooled[OVERALL] * (pooled[j] / likeliest)), 255)
+    return float(pooled[OVERALL])
+
+
 @vectorised
 def _read(table: Array, rows: Array, layers: Array, grams: Array, count: int, out: Array) -> float:
     summed, pooled = new_vector(), new_vector()
@@ -114,14 +126,10 @@ def _read(table: Array, rows: Array, layers: Array, grams: Array, count: int, ou
         if length > 0:
             _end_sentence(layers, summed, length, pooled)
             total += length
-    is_read = known > LEAST_KNOWN * words
-    overall = pooled[OVERALL] + pooled[CONTEXT + OVERALL] / total
+    if known > LEAST_KNOWN * words:
+        return _conclude(pooled, total, out)
     for j in range(OVERALL):
-        logit = min(pooled[j] + pooled[CONTEXT + j] / total, overall)
-        is_heard = is_read and logit > -6  # anything lower rounds to 0
-        out[j] = min(int(256 / (1 + math.exp(-logit))), 255) if is_heard else 0
-    if is_read:
-        return 1 / (1 + math.exp(-overall))
+        out[j] = 0
     return 0.0 if words == 0 and total < count and len(rows) > 0 else UNREADABLE  # all quoted
 
 
@@ -129,6 +137,6 @@ def _read(table: Array, rows: Array, layers: Array, grams: Array, count: int, ou
 def screen_post(screen: Screen, grams: Array, count: int, symptoms: Array) -> float:
     """The evidence of the post in `grams[:count]`, from 0 to 1, or UNREADABLE.
 
-    Writes nine uint8 strengths to `symptoms`. None of them exceeds the evidence.
+    Writes nine uint8 strengths to `symptoms`. The greatest is the evidence, in 256ths.
     """
     return _read(screen.table, screen.rows, screen.layers, grams, count, symptoms)

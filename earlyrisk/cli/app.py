@@ -9,6 +9,7 @@ from earlyrisk.cli.calibrate import calibrate
 from earlyrisk.cli.compare import compare
 from earlyrisk.cli.convert import convert
 from earlyrisk.cli.doctor import doctor
+from earlyrisk.cli.distil import distil
 from earlyrisk.cli.evaluate import evaluate
 from earlyrisk.cli.explain import explain
 from earlyrisk.cli.live import alerts, publish, worker
@@ -46,6 +47,7 @@ app.command()(train)
 app.command()(calibrate)
 app.command()(evaluate)
 app.command()(adapt)
+app.command()(distil)
 
 
 def run_app() -> None:

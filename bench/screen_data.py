@@ -1,0 +1,42 @@
+"""Which real posts the shipped screen may learn from, and which are kept to measure it."""
+
+import csv
+import gzip
+import json
+import zlib
+from pathlib import Path
+
+from earlyrisk.training.distil.grammar import KINDS
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+PAIRS = Path(__file__).with_name("screen_pairs.tsv")
+
+
+def read(name):
+    with gzip.open(DATA / name / "posts.jsonl.gz") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def read_pairs():
+    with PAIRS.open(encoding="utf-8") as lines:
+        rows = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return [row | {"look_alike": row["look_alike"].replace("\\n", "\n")} for row in rows]
+
+
+def is_held_out(post):
+    """Three posts in ten, by their text, so that copies of a post fall on one side."""
+    return zlib.crc32(post["text"].strip().encode()) % 10 < 3
+
+
+def is_even_user(post):
+    return int(post["user_id"].removeprefix("u")) % 2 == 0
+
+
+def split_rules(rules):
+    """The written rules without one phrase or frame in eight, and with only those: for tuning."""
+    taught, kept_back = dict(rules), dict(rules)
+    for name, alternatives in rules.items():
+        if (name.endswith(".said") or name in KINDS) and len(alternatives) >= 8:
+            kept_back[name] = alternatives[3::8]
+            taught[name] = [text for i, text in enumerate(alternatives) if i % 8 != 3]
+    return taught, kept_back

@@ -1,0 +1,75 @@
+"""`distil`: teach a model's symptom screen a community's own language."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from earlyrisk.cli.fitting import Out, check_writable, read_timelines
+from earlyrisk.cli.inputs import Files, Inputs, takes_posts
+from earlyrisk.cli.options import Consent, ConsentOption, ModelPath
+from earlyrisk.training.distil import DEFAULT_ENCODER, missing_extra
+
+
+@takes_posts
+def distil(
+    files: Files,
+    inputs: Inputs,
+    out: Out,
+    model_path: ModelPath = None,
+    most_posts: Annotated[
+        int, typer.Option(min=1, help="Learn from a sample of at most this many posts.")
+    ] = 30_000,
+    encoder: Annotated[
+        str, typer.Option(help="A multilingual sentence-transformers model, or its folder.")
+    ] = DEFAULT_ENCODER,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the encoder's vectors here, for a later run."),
+    ] = None,
+    consent: ConsentOption = Consent.OPT_OUT,
+) -> None:
+    """Teach the symptom screen your community's language, from unlabelled posts."""
+    check_writable(out)
+    import numpy as np
+
+    from earlyrisk.models.bundle import Reference, load_model
+    from earlyrisk.training.replay import described
+
+    try:
+        from earlyrisk.training.distil.encoder import load_encoder
+        from earlyrisk.training.distil.reading import read_texts
+        from earlyrisk.training.distil.teach import Effort, Text, teach
+    except ModuleNotFoundError as error:
+        raise missing_extra(error) from None
+
+    base = load_model(model_path)
+    users = read_timelines(files, inputs, base, consent)
+    own = np.flatnonzero(users.records["is_repost"] != 1)
+    chosen = np.zeros(len(users.records), bool)
+    chosen[np.random.default_rng(0).permutation(own)[:most_posts]] = True
+    users = users.of_posts(chosen)
+    texts = users.strings()
+    posts = list(map(Text, users.user_ids[users.authors], texts))
+    screen = teach(base.scorer.screen, posts, load_encoder(encoder, cache), Effort())
+
+    added = len(screen.keys) - len(base.scorer.screen.keys)
+    note = f"The screen learnt {added:,} n-grams from {len(posts):,} posts by {len(users):,} users."
+    model = described(
+        replace(base, scorer=base.scorer._replace(screen=screen)),
+        reference=Reference(),  # the old screen's budget and traffic no longer hold
+        notes=base.description.notes | {"distilled": note},
+    )
+    model.save(out)
+    before, after = (read_texts(each, texts)[0] for each in (base.scorer.screen, screen))
+    print(
+        note,
+        f"It reads {np.mean(after >= 0):.0%} of them (before: {np.mean(before >= 0):.0%}) and finds "
+        f"a symptom in {np.mean(after > 0.5):.1%} (before: {np.mean(before > 0.5):.1%}).",
+        f"Wrote model {model.id} to {out}. Its thresholds are the old screen's: "
+        "set them again with `earlyrisk calibrate` before you use it.",
+        sep="\n",
+        file=sys.stderr,
+    )

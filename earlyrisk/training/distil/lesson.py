@@ -1,0 +1,94 @@
+"""What the screen is taught: texts, each with the outputs that it should give."""
+
+import random
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from earlyrisk.models.compiled import Array
+from earlyrisk.models.symptoms import OUTPUTS, OVERALL
+from earlyrisk.models.text import sentences_of
+from earlyrisk.training.distil.grammar import Rules, write, write_many
+from earlyrisk.training.distil.teacher import targets_of
+
+_DILUTION = 0.25  # how far a post's log-odds lie from its strongest sentence, towards its mean
+_CLEAR = 0.8  # the teacher's probability from which a real sentence is worth turning around
+_SHORT = 100  # characters
+_YES, _NO, _LOOK_ALIKE = 0.97, 0.002, 0.02
+_FIRST_PERSON = re.compile(r"\b(?:i['’]?m|i['’]?ve|i am|i|me|my|myself)\b|我", re.IGNORECASE)
+_FORMS = ("im", "ive", "i am", "i", "me", "my", "myself", "我")
+_OTHER_PEOPLE = [
+    dict(zip(_FORMS, forms.split(","), strict=True))
+    for forms in (
+        "you're,you've,you are,you,you,your,yourself,你",
+        "he's,he's,he is,he,him,his,himself,他",
+        "she's,she's,she is,she,her,her,herself,她",
+        "they're,they've,they are,they,them,their,themselves,他们",
+    )
+]
+
+
+class Lesson(NamedTuple):
+    texts: Sequence[str]
+    targets: Array
+    weight: float = 1.0
+    is_graded: bool = False  # whether small differences between low targets mean anything
+
+
+def real_lessons(posts: Sequence[Sequence[str]], judged: Array) -> list[Lesson]:
+    """Each judged sentence alone, and the posts of several sentences whole."""
+    logits = logit(np.clip(judged, 1e-4, None))
+    by_post = np.split(logits, np.cumsum([len(post) for post in posts])[:-1])
+    longer = [i for i, post in enumerate(posts) if len(post) > 1]
+    pooled = np.zeros((len(longer), OUTPUTS), np.float32)
+    for row, i in zip(pooled, longer, strict=True):
+        overall = by_post[i][:, OVERALL]
+        row[:] = expit(by_post[i].max(axis=0) - _DILUTION * (overall.max() - overall.mean()))
+    return [
+        Lesson([sentence for post in posts for sentence in post], judged, 1.0, True),
+        Lesson(["\n".join(posts[i]) for i in longer], pooled, 1.5, True),
+    ]
+
+
+def background_lesson(texts: Sequence[str]) -> Lesson:
+    """Nearly all posts of ordinary users state no symptom, which needs no teacher.
+
+    Their first-person sentences are also shown alone, as they would be in a short post.
+    """
+    alone = (s for text in texts for s in sentences_of(text) if s != text and len(s) < _SHORT)
+    texts = [*texts, *filter(_FIRST_PERSON.search, alone)]
+    return Lesson(texts, np.full((len(texts), OUTPUTS), _NO, np.float32), 0.8)
+
+
+def written_lesson(rules: Rules, count: int, rng: random.Random) -> Lesson:
+    written = write_many(rules, count, rng)
+    targets = np.where(targets_of(written), _YES, _NO).astype(np.float32)
+    targets[[s.kind not in ("symptom", "ordinary", "neutral") for s in written], OVERALL] = (
+        _LOOK_ALIKE
+    )
+    return Lesson([sentence.text for sentence in written], targets)
+
+
+def turned_lesson(
+    sentences: Sequence[str], judged: Array, grammars: Sequence[Rules], rng: random.Random
+) -> Lesson:
+    """Real statements, put into someone else's mouth: look-alikes in the community's own words."""
+    english, chinese = grammars
+    texts = []
+    for i in np.flatnonzero(judged[:, OVERALL] > _CLEAR):
+        sentence = sentences[i]
+        if _FIRST_PERSON.search(sentence):
+            texts.append(_of_someone_else(sentence, rng.choice(_OTHER_PEOPLE)))
+            if rng.random() < 0.5:
+                frame = write(chinese if "我" in sentence else english, "turned", rng).text
+                texts.append(frame.replace("§", sentence))
+    return Lesson(texts, np.full((len(texts), OUTPUTS), _LOOK_ALIKE, np.float32), 0.5)
+
+
+def _of_someone_else(sentence: str, person: dict[str, str]) -> str:
+    return _FIRST_PERSON.sub(
+        lambda word: person.get(re.sub("['’]", "", word[0].lower()), word[0]), sentence
+    )
