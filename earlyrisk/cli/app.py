@@ -8,8 +8,9 @@ from earlyrisk.cli.adapt import adapt
 from earlyrisk.cli.calibrate import calibrate
 from earlyrisk.cli.compare import compare
 from earlyrisk.cli.convert import convert
-from earlyrisk.cli.doctor import doctor
+from earlyrisk.cli.demo import demo
 from earlyrisk.cli.distil import distil
+from earlyrisk.cli.doctor import doctor
 from earlyrisk.cli.evaluate import evaluate
 from earlyrisk.cli.explain import explain
 from earlyrisk.cli.live import alerts, publish, worker
@@ -27,6 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
 app.command()(run)
 app.command()(score)
 app.command()(worker)

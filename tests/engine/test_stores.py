@@ -60,7 +60,7 @@ def long_window(store):
 def test_a_post_rewrites_only_the_head_of_a_long_window(open_store, monkeypatch):
     engine, commits = long_window(store := open_store()), []
     monkeypatch.setattr(store, "commit", lambda offset, changes: commits.append(changes))
-    feed(engine, [post(20)])
+    feed(engine, [post(20, post_id="new")])
     engine.save()
     assert list(commits[0].written) == [b"u"]
 
@@ -73,7 +73,7 @@ def test_pages_go_with_their_posts(open_store, how):
     if how == "idleness":
         engine.drop_idle(["u"])
     else:
-        feed(engine, [post(60) if how == "expiry" else control("erase_user", 9)])
+        feed(engine, [post(60, post_id="new") if how == "expiry" else control("erase_user", 9)])
     engine.save()
     assert not any(open_store().read(pages))
     assert open_store().users == (how == "expiry")

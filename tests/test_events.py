@@ -1,0 +1,73 @@
+import json
+
+import jsonschema
+import pytest
+
+from earlyrisk.errors import RejectedError
+from earlyrisk.events import MAX_RECORD_BYTES, MAX_TEXT_CHARS, decode, decode_all, encode
+from earlyrisk.stream.engine import Engine
+from scripts.schemas import FOLDER, schemas
+from tests.made_up import FINE, feed, post, toy_model
+
+SECRET = "zebra-marker"
+POST = {"post_id": "p", "user_id": "u", "created_at": "2026-03-01T23:10:00+08:00", "text": SECRET}
+
+
+def record(**changes):
+    return json.dumps(POST | changes).encode()
+
+
+def test_integer_ids_are_their_digits_and_unknown_fields_are_ignored():
+    event = decode(record(post_id=2**70, user_id=42, colour={"a": [1]}, title=None))
+    assert (event.post_id, event.user_id) == (str(2**70), "42")
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (None, "empty"),
+        (SECRET.encode(), "malformed"),
+        (b'{"post_id": "p"}', "missing required field `user_id`"),
+        (record().replace(b"zebra", b"\xff"), "not UTF-8"),
+        (record(text="\ud800" + SECRET), "malformed"),
+        (record(likes=float("nan")), "malformed"),
+        (record(created_at=SECRET), "created_at"),
+        (record(created_at="2026-03-01T23:10:00"), "timezone"),
+        (record(created_at=1e300), "created_at"),
+        (record(user_id=""), "user_id"),
+        (record(user_id=10**300), "an id is over"),
+        (record(timezone=f"../{SECRET}"), "IANA"),
+        (record(visual=[[0.5] * 20]), "visual"),
+        (record(type=SECRET), "unknown `type`"),
+        (record(type="review", episode_id="e", verdict=SECRET), "verdict"),
+        (record(type="delete_post", post_id=None), "needs `post_id`"),
+        (record(text="a" * (MAX_TEXT_CHARS + 1)), "text"),
+        (record(padding="a" * MAX_RECORD_BYTES), "bytes"),
+        (b'{"a":' + b"[" * 100_000, "nested"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_record_gets_a_reason_that_does_not_quote_it(bad, reason):
+    with pytest.raises(RejectedError, match=reason) as caught:
+        decode(bad)
+    assert "marker" not in str(caught.value)
+    events, reasons = decode_all([record(), bad, record()])
+    assert (len(events), reasons) == (2, {1: str(caught.value)})
+
+
+def test_the_published_schemas_are_current():
+    assert {path: path.read_text() for path in FOLDER.iterdir()} == schemas()
+
+
+def test_posts_and_alerts_fit_their_schemas():
+    def schema(name):
+        return json.loads((FOLDER / f"{name}.json").read_text())
+
+    jsonschema.validate(POST, schema("post"))
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(POST | {"text": 1}, schema("post"))
+    events = [post(i) for i in range(7)] + [post(7 + i / 2, FINE) for i in range(20)]
+    alerts = feed(Engine(toy_model()), events).alerts
+    assert len(alerts) == 3
+    for alert in alerts:
+        jsonschema.validate(json.loads(encode(alert)), schema("alert"))
