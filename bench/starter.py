@@ -16,13 +16,14 @@ from earlyrisk.readers import read_events, read_labels
 from earlyrisk.state.records import DAY
 from earlyrisk.training import fit
 from earlyrisk.training.recipe import Budget, Recipe
-from earlyrisk.training.replay import described
+from earlyrisk.training.replay import Cohort, described
 from earlyrisk.training.summary import calibration_lines
-from earlyrisk.training.thresholds import Calibration
+from earlyrisk.training.thresholds import Calibration, calibrate
 from earlyrisk.training.timelines import Timelines, gather, rows_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 RECIPE = Recipe(network=False, time=False)
+TRUST = 0.05  # dates alone tell `twitter`'s classes apart, so it may barely move the weights
 
 
 def read_set(name: str, model: Model) -> Timelines:
@@ -47,8 +48,11 @@ def base_model(screen: Screen | None = None) -> Model:
 
 
 def build(base: Model, twitter: Timelines, ordinary: Timelines) -> Calibration:
-    fitted = fit.fit(base, twitter, RECIPE).each(lambda m: described(m, step_one_share=0.0))
-    return fit.with_budget(fitted, Budget(), ordinary)
+    fitted = fit.fused(fit.fit_two_step(base, twitter, RECIPE), trust=TRUST)
+    fitted = fitted.each(lambda model: described(model, step_one_share=0.0))
+    groups = fit.ordinary_groups(fitted, ordinary)
+    groups["one a day"] = [Cohort(model, one_a_day(users)) for model, users in groups["background"]]
+    return calibrate(fitted.model, groups, Budget(), fit.EVEN_ODDS)
 
 
 def main() -> None:

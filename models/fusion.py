@@ -12,9 +12,10 @@ TWO_STEP_PART, NETWORK_PART, STRENGTH, BREADTH, PERSISTENCE = range(len(PARTS))
 # Weights and thresholds come in two rows, as the network may not know the user's platform.
 WITH_NETWORK, WITHOUT_NETWORK = 0, 1
 
-_PRIOR_POSTS = 5  # few posts say little, so each part starts as if it had seen this many plain ones
-_PRIOR_DAYS = 3
-_CHANCE_SHARE = 0.02  # of ordinary posts that seem to state a symptom
+# Few posts say little, so each part starts as if it had seen some plain ones.
+_PRIOR_POSTS, _PRIOR_DAYS = 5, 3
+_PRIOR_POSTS_OF_MODELS = 10  # a post's label says less than a stated symptom does
+_CHANCE_SHARE = 0.04  # of a chatty, ordinary user's posts that seem to state a symptom
 _EVENING = 1.35  # the symptom days of one evening: its eight hours and the day after
 _DAYS_OF_FULL_WEIGHT = 5
 
@@ -22,7 +23,7 @@ _DAYS_OF_FULL_WEIGHT = 5
 @inlined
 def tempered(odds: float, posts: int) -> float:
     """A model's log-odds, compressed and discounted for a short window."""
-    return 4 * odds / (4 + abs(odds)) * posts / (posts + _PRIOR_POSTS)
+    return 4 * odds / (4 + abs(odds)) * posts / (posts + _PRIOR_POSTS_OF_MODELS)
 
 
 @inlined
@@ -36,7 +37,7 @@ def symptom_parts(
     # Ten posts in one bad evening are not four bad weeks.
     lasting = min(max((days - _EVENING) / (_DAYS_OF_FULL_WEIGHT - _EVENING), 0.0), 1.0)
 
-    # The step from 2% of posts to 10% says as much as that from 20% to 100%.
+    # The step from 10% of posts to 20% says about as much as that from 40% to 80%.
     share = evidence / (scored + _PRIOR_POSTS)
     strength = math.log1p(share / _CHANCE_SHARE) / math.log1p(1 / _CHANCE_SHARE)
     parts[STRENGTH] = strength * (0.25 + 0.75 * lasting)

@@ -120,8 +120,8 @@ def with_networks(fitted: Fitted, networks: Sequence[Array], platforms: tuple[st
     return fitted.each(lambda model: described(model, platforms=platforms))
 
 
-def fused(fitted: Fitted, parts: Collection[Part] = tuple(Part)) -> Fitted:
-    weights = fit_fusion(sample_windows(fitted.cohorts), parts)
+def fused(fitted: Fitted, parts: Collection[Part] = tuple(Part), trust: float = 1) -> Fitted:
+    weights = fit_fusion(sample_windows(fitted.cohorts), parts, trust)
     return fitted.each(lambda model: replace(model, fusion=weights))
 
 

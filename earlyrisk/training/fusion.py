@@ -36,14 +36,17 @@ def only_parts(model: Model, parts: Collection[Part]) -> Model:
     return replace(model, fusion=fusion)
 
 
-def fit_fusion(windows: Windows, parts: Collection[Part] = tuple(Part)) -> Array:
-    """`Model.fusion`. The weights are not negative, and few users leave them near PRIOR."""
+def fit_fusion(windows: Windows, parts: Collection[Part] = tuple(Part), trust: float = 1) -> Array:
+    """`Model.fusion`. The weights are not negative, and few users leave them near PRIOR.
+
+    `trust` is how much one of these users counts against the prior.
+    """
     with_network = mask_of(parts)
     with_network[NETWORK_PART] &= (windows.views["network"] >= 0).any()
     rows = []
     for mask in (with_network, with_network & (np.arange(len(PARTS)) != NETWORK_PART)):
         inputs = windows.views["parts"] * mask
-        rows.append(fit_logistic(inputs, windows.labels, PRIOR * mask, _SPREAD**-2))
+        rows.append(fit_logistic(inputs, windows.labels, PRIOR * mask, _SPREAD**-2 / trust))
     return np.array(rows)
 
 

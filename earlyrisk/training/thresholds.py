@@ -9,9 +9,16 @@ import numpy as np
 from earlyrisk.errors import InputError
 from earlyrisk.models.bundle import BANDS, Model, Reference
 from earlyrisk.models.compiled import Array
-from earlyrisk.models.fusion import WITH_NETWORK, WITHOUT_NETWORK, one_bad_evening
+from earlyrisk.models.fusion import (
+    TWO_STEP_PART,
+    WITH_NETWORK,
+    WITHOUT_NETWORK,
+    one_bad_evening,
+    tempered,
+)
 from earlyrisk.models.scorer import Scores
-from earlyrisk.state.records import DAY, WINDOW
+from earlyrisk.models.step_two import step_two_log_odds
+from earlyrisk.state.records import DAY, MAX_POSTS, WINDOW
 from earlyrisk.training.budget import Rate, band_of, meets, period_starts
 from earlyrisk.training.recipe import Budget
 from earlyrisk.training.replay import Cohort, described, trace, with_policy
@@ -22,6 +29,7 @@ _PRECISION = 0.01
 _MOST_ALERTED = 0.25  # however many reviewers there are
 _SCORE_BINS = 10
 _BANDS = len(BANDS) + 1
+_ALL_DEPRESSIVE = np.array([1, 0, 0, 0, 0, 1, *[1 / 3, 0] * 3])  # as step two's 12 numbers
 
 
 class Calibration(NamedTuple):
@@ -98,12 +106,11 @@ def calibrate(
     share = budget.share
     if budget.reviews_a_day is not None:
         share = min(budget.reviews_a_day * 28 / active, _MOST_ALERTED)
-    reads = any(2 * c.timelines.records["screened"].mean() > 1 for c in everyone)
 
     def solved(found: dict[str, Group], case: int) -> Array:
-        evening = float(model.fusion[case, :-1] @ one_bad_evening()) if reads else 0.0
         typical = max(group.typical for group in found.values())
-        return _lowest(list(found.values()), share, max(floor, typical + evening + _PRECISION))
+        least = max(floor, _bad_evening(model, case, typical, everyone) + _PRECISION)
+        return _lowest(list(found.values()), share, least)
 
     thresholds = solved(replayed, WITH_NETWORK)
     calibrated = with_thresholds(model, thresholds)
@@ -128,6 +135,22 @@ def _replayed(model: Model, groups: Mapping[str, Sequence[Cohort]]) -> dict[str,
             "longer timelines in the model's language, or lower --min-posts and --hold-hours"
         )
     return {name: group for name, group in replayed.items() if group.periods}
+
+
+def _bad_evening(model: Model, case: int, typical: float, cohorts: Sequence[Cohort]) -> float:
+    """The log-odds that one evening of symptoms can bring a typical user to."""
+
+    def mostly(flag: str) -> bool:
+        return any(2 * cohort.timelines.records[flag].mean() > 1 for cohort in cohorts)
+
+    weights = model.fusion[case]
+    if not mostly("screened"):
+        return typical
+    if mostly("read") and not model.description.step_one_share:
+        # Step one is no evidence by itself here, and that evening may fill a window.
+        highest = tempered(step_two_log_odds(model.step_two, _ALL_DEPRESSIVE), MAX_POSTS)
+        typical = max(typical, weights[-1] + weights[TWO_STEP_PART] * highest)
+    return float(typical + weights[:-1] @ one_bad_evening())
 
 
 def _lowest(groups: list[Group], budget: float, floor: float) -> Array:
