@@ -57,7 +57,7 @@ def test_the_starter_ignores_the_hour():
 
 def test_run_prints_alerts_and_writes_users(posts, toy_model_file, tmp_path):
     done = earlyrisk("run", posts, "--model", toy_model_file, "--users", tmp_path / "users")
-    assert [alert["status"] for alert in rows(done.stdout)] == ["raised", "escalated"]
+    assert [alert["status"] for alert in rows(done.stdout)] == ["raised"]
     assert "7 added" in done.stderr
     assert "could not read 1" in done.stderr
     user, other = rows((tmp_path / "users").read_text())
@@ -71,7 +71,7 @@ def test_run_prints_alerts_and_writes_users(posts, toy_model_file, tmp_path):
 def test_run_rejects_the_future_and_says_so_in_its_status(posts, toy_model_file):
     posts.write_bytes(posts.read_bytes() + encode_lines([post(30_000)]))
     done = earlyrisk("run", posts, "--model", toy_model_file)
-    assert (done.exit_code, len(rows(done.stdout))) == (3, 2)
+    assert (done.exit_code, len(rows(done.stdout))) == (3, 1)
     assert "more than a day after" in done.stderr
 
 

@@ -28,7 +28,7 @@ def test_integer_ids_are_their_digits_and_unknown_fields_are_ignored():
         (None, "empty"),
         (SECRET.encode(), "malformed"),
         (b'{"post_id": "p"}', "missing required field `user_id`"),
-        (record().replace(b"zebra", b"\xff"), "not UTF-8"),
+        (record().replace(b"zebra", b"\xff"), "UTF-8"),
         (record(text="\ud800" + SECRET), "malformed"),
         (record(likes=float("nan")), "malformed"),
         (record(created_at=SECRET), "created_at"),

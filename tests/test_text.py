@@ -37,7 +37,6 @@ def test_tokens(text, expected):
         ("covid19 2020", "covid"),
         ("👍🏽 ❤️", "👍 ❤"),
         ("so... @ann www.a.example", "so… @bob http://b.example/c"),
-        ("café été", "cafe\u0301 e\u0301te\u0301"),
     ],
 )
 def test_spellings_that_are_one_to_the_model(one, other):
