@@ -34,6 +34,9 @@ def main():
         tables = [write_table(folder / f"{i}.csv", domains[i]) for i in (0, 1)]
         timed("Tables, `--out`", *tables, *out)
         timed("Tables, `--compare`", *tables, "--compare")
+        domains = made_up(sizes=[10 * size for size in PAPER_SIZE])
+        tables = [write_table(folder / f"{i}.csv", domains[i]) for i in (0, 1)]
+        timed("Tables of ten times the users, `--out`", *tables, *out)
         source = write_posts(folder / "source", PAPER_SIZE[0], PAPER_POSTS[0])
         target = write_posts(folder / "target", PAPER_SIZE[1], PAPER_POSTS[1], is_target=True)
         timed("1.5 million posts, `--out`", source, target, *out)

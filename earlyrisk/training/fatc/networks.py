@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from earlyrisk.models.network import FIRST, SECOND
 
@@ -14,6 +15,15 @@ WIDTHS = (FIRST // 2, SECOND // 2)
 STEPS = 120
 RATE = 0.04
 PRIOR = 10.0  # the cost of a squared change in a weight, in units of one user's log loss
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 
 
 class Examples(NamedTuple):
@@ -87,19 +97,21 @@ def trained(start: Networks, examples: Examples, masks: Mapping[str, Tensor]) ->
             **{name: getattr(start, name) + changes[name] * mask for name, mask in free.items()}
         )
 
-    groups: list[dict[str, Any]] = [
-        {"params": [change for name, change in changes.items() if name != "output_bias"]},
-        {"params": [changes["output_bias"]], "weight_decay": 0},
-    ]
-    optimiser = torch.optim.Adam(groups, RATE, weight_decay=2 * PRIOR, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
-    for _ in range(STEPS):
-        optimiser.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(
+    # torch's Adam class would import its compiler, which takes longer than all of this training.
+    values = list(changes.values())
+    means, squares = ([torch.zeros_like(value) for value in values] for _ in range(2))
+    steps = [torch.zeros(()) for _ in values]
+    for step in range(STEPS):
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(
             moved().logits(examples.features), examples.labels, examples.weights, reduction="sum"
-        ).backward()  # type: ignore[no-untyped-call]
-        optimiser.step()
-        schedule.step()
+        )
+        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, values)]
+        with torch.no_grad():
+            for name, slope in zip(changes, slopes, strict=True):
+                if name != "output_bias":
+                    slope.add_(changes[name], alpha=2 * PRIOR)
+            rate = RATE * (1 - step / STEPS)
+            adam(values, slopes, means, squares, [], steps, lr=rate, **_ADAM)
     with torch.no_grad():
         return moved()
 
