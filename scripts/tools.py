@@ -10,15 +10,20 @@ from pathlib import Path
 
 TOOLS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "earlyrisk-tools"
 
-# program: (Debian's package, conda-forge's)
+# program: (Debian's package, conda-forge's), or "" where there is none that will do
 PACKAGES = {
     "java": ("default-jre-headless", "openjdk"),
     "mvn": ("maven", "maven"),
     "openssl": ("openssl", "openssl"),
     "redis-server": ("redis-server", "redis-server"),
     "prometheus": ("prometheus", "prometheus"),
-    "promtool": ("prometheus", "prometheus"),
+    "promtool": ("prometheus", ""),
+    "docker-compose": ("", "docker-compose"),
+    "etcd": ("", "etcd"),
+    "kube-apiserver": ("", "kubernetes-server"),
+    "kubectl": ("", "kubernetes-client"),
 }
+_CONDAS = ("micromamba", "mamba", "conda")
 
 
 @cache
@@ -31,10 +36,11 @@ def program(name: str) -> str:
         if debian and shutil.which("apt-get") and os.geteuid() == 0:
             _run("apt-get", "update", "-qq")
             _run("apt-get", "install", "-qqy", "--no-install-recommends", debian)
-        elif installer := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
+        elif conda and (installer := next(filter(shutil.which, _CONDAS), None)):
             _run(installer, "create", "-qy", "-p", own.parent, "-c", "conda-forge", conda)
         else:
-            sys.exit(f"{name} is missing: install {debian or conda}, or install micromamba")
+            other_way = ", or install micromamba" if conda else ""
+            sys.exit(f"{name} is missing: install {debian or conda}{other_way}")
     return str(shutil.which(name, path=search))
 
 

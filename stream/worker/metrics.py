@@ -107,8 +107,10 @@ BUDGET = _metric(
 DRIFT = _metric(
     Gauge,
     "score_drift",
-    "Total variation distance, 0 to 1, from calibration's post scores to the recent ones.",
+    "Total variation distance, 0 to 1, from calibration's post scores to about the last 10,000. "
+    "NaN before 500 posts, or if the model has no calibration scores.",
 )
+DRIFT.set(np.nan)
 
 SCORES = _Histogram("post_score", "Each added post's score.", _TENTHS)
 RISKS = _Histogram("risk", "The user's risk after each added post.", _TENTHS)

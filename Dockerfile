@@ -1,0 +1,25 @@
+FROM python:3.12-slim AS build
+WORKDIR /src
+COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY earlyrisk earlyrisk
+COPY models models
+COPY state state
+COPY stream stream
+RUN python -m venv --without-pip /opt/earlyrisk \
+ && python -m pip --python /opt/earlyrisk/bin/python install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.12-slim
+COPY --from=build /opt/earlyrisk /opt/earlyrisk
+# The first start compiles kernels for the host's CPU. Nothing else is written.
+RUN install -d -o 10001 -g 10001 /cache
+# An image holds one model, so that changing the model is changing the tag.
+ARG MODEL=models/starter.model
+COPY --chown=10001:10001 ${MODEL} /opt/earlyrisk.model
+ENV PATH=/opt/earlyrisk/bin:$PATH \
+    NUMBA_CACHE_DIR=/cache \
+    EARLYRISK_MODEL=/opt/earlyrisk.model \
+    EARLYRISK_METRICS=0.0.0.0:9464
+USER 10001:10001
+EXPOSE 9464
+ENTRYPOINT ["earlyrisk"]
+CMD ["worker"]

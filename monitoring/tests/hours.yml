@@ -1,0 +1,52 @@
+# As minutes.yml, for the slow rules; a coarser step keeps a week quick.
+rule_files: [../rules.yml]
+evaluation_interval: 30m
+
+tests:
+  - name: twelve hours in which no post is scored, though records arrive
+    interval: 1m
+    input_series:
+      - &ready { series: 'earlyrisk_ready{job="a"}', values: 1x800 }
+      - { series: 'earlyrisk_posts_total{job="a", outcome="added"}', values: 0x800 }
+      - { series: 'earlyrisk_posts_total{job="a", outcome="no_consent"}', values: 0+9x800 }
+      - { series: 'earlyrisk_ready{job="small"}', values: 1x800 }
+      - { series: 'earlyrisk_posts_total{job="small", outcome="added"}', values: 0x400 1x400 }
+    promql_expr_test:
+      - { expr: &firing 'count by (alertname, job) (ALERTS{alertstate="firing"})', eval_time: 11h, exp_samples: [] }
+      - expr: *firing
+        eval_time: 13h
+        exp_samples: [{ labels: '{alertname="EarlyriskNoPosts", job="a"}', value: 1 }]
+
+  - name: a week with no alert, but not in a community too small to expect one
+    interval: 5m
+    input_series:
+      - { series: 'earlyrisk_ready{job="a"}', values: 1x2040 }
+      - { series: 'earlyrisk_alert_budget{job="a"}', values: 0.02x2040 }
+      - { series: 'earlyrisk_users_tracked{job="a", partition="0"}', values: 14000x2040 }
+      - { series: 'earlyrisk_alerts_total{job="a", status="raised"}', values: 3x2040 }
+      - { series: 'earlyrisk_ready{job="small"}', values: 1x2040 }
+      - { series: 'earlyrisk_alert_budget{job="small"}', values: 0.02x2040 }
+      - { series: 'earlyrisk_users_tracked{job="small", partition="0"}', values: 100x2040 }
+      - { series: 'earlyrisk_alerts_total{job="small", status="raised"}', values: 0x2040 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 6d, exp_samples: [] }
+      - expr: *firing
+        eval_time: 7d90m
+        exp_samples: [{ labels: '{alertname="EarlyriskNoAlerts", job="a"}', value: 1 }]
+
+  - name: lasting drift and unreadable posts, but not one odd hour
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'earlyrisk_score_drift{job="a"}', values: 0.4x420 }
+      - { series: 'earlyrisk_posts_total{job="a", outcome="added"}', values: 0+10x420 }
+      - { series: 'earlyrisk_unscored_total{job="a"}', values: 0+8x420 }
+      - { series: 'earlyrisk_score_drift{job="odd"}', values: 0.05x360 0.4x60 }
+      - { series: 'earlyrisk_posts_total{job="odd", outcome="added"}', values: 0+10x420 }
+      - { series: 'earlyrisk_unscored_total{job="odd"}', values: 0x360 0+10x60 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 7h
+        exp_samples:
+          - { labels: '{alertname="EarlyriskDrift", job="a"}', value: 1 }
+          - { labels: '{alertname="EarlyriskUnreadablePosts", job="a"}', value: 1 }

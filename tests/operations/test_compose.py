@@ -1,0 +1,37 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from scripts.generate import ROOT
+from scripts.tools import program
+
+
+@pytest.fixture(scope="module")
+def services():
+    command = [program("docker-compose"), "--env-file", os.devnull, "--profile", "*"]
+    printed = subprocess.check_output(
+        [*command, "config", "--format", "json"], cwd=ROOT, env={"PATH": os.environ["PATH"]}
+    )
+    return json.loads(printed)["services"]
+
+
+def test_ports_are_on_loopback_and_workers_can_scale(services):
+    ports = [port for service in services.values() for port in service.get("ports", ())]
+    assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
+    assert not services["worker"].keys() & {"ports", "container_name"}
+
+
+def test_what_is_mounted_or_copied_exists(services):
+    mounts = [m for name in services.keys() - {"shadow"} for m in services[name]["volumes"]]
+    assert all(Path(mount["source"]).exists() for mount in mounts if mount["type"] == "bind")
+
+    build_stage = (ROOT / "Dockerfile").read_text().split("\nFROM ")[0].splitlines()
+    copied = [
+        name for line in build_stage if line.startswith("COPY") for name in line.split()[1:-1]
+    ]
+    allowed = (ROOT / ".dockerignore").read_text().splitlines()
+    assert copied
+    assert [name for name in copied if not ((ROOT / name).exists() and f"!{name}" in allowed)] == []
