@@ -50,6 +50,12 @@ class Worker(Server):
     def is_up(self) -> bool:
         return self.get("/readyz")[0] == 200
 
+    def refusal(self) -> str:
+        """Wait for it to fail, and return its last line."""
+        if not self.process.wait(120):
+            raise RuntimeError("the worker exited with status 0")
+        return self.log.read_text().splitlines()[-1]
+
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the samples that have these labels."""
         families = text_string_to_metric_families(self.get("/metrics")[1])
@@ -120,6 +126,14 @@ class Deployment:
                 return all((store.offset or 0) >= ends[i] for i, store in enumerate(stores))
 
             wait_until(is_saved, seconds, "the workers to catch up")
+
+    def redis_bytes(self) -> bytes:
+        """Every key, field and value of the namespace, on a single Redis."""
+        client, parts = connect(self.settings), []
+        for key in client.scan_iter(f"{self.settings.namespace}:*"):
+            read = {b"hash": "HGETALL", b"set": "SMEMBERS"}.get(client.type(key), "GET")
+            parts += [key, repr(client.execute_command(read, key)).encode()]
+        return b"\n".join(parts)
 
     def windows(self, model: Path | None = None, shadow: bool = False) -> dict[str, Snapshot]:
         loaded, found = load_model(model or self.model), {}

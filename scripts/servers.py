@@ -4,7 +4,8 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -93,7 +94,7 @@ class Redis(Server):
 
 
 class Kafka(Server):
-    """A KRaft node that is both broker and controller. `voters` are the cluster's controller ports."""
+    """A KRaft node, both broker and controller. `voters` are the cluster's controller ports."""
 
     def __init__(
         self,
@@ -114,6 +115,7 @@ class Kafka(Server):
             "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{HOST}:{voters[node]}",
             "log.dirs": folder / "data",
             "group.initial.rebalance.delay.ms": 0,
+            "group.min.session.timeout.ms": 1000,  # so that tests need not wait long
             "offsets.topic.num.partitions": 3,
             "offsets.topic.replication.factor": replicas,
             "transaction.state.log.num.partitions": 3,
@@ -140,7 +142,15 @@ class Kafka(Server):
         return super().launch(detached)
 
 
-def kafka_cluster(folder: Path, size: int, config: dict[str, object] | None = None) -> list[Kafka]:
-    """Launch them all before waiting for any: none is up without a quorum."""
+@contextmanager
+def kafka_cluster(folder: Path, size: int) -> Iterator[list[Kafka]]:
+    """Running brokers that soon notice a dead one, and start quickly rather than run quickly."""
     voters = [free_port() for _ in range(size)]
-    return [Kafka(folder / f"kafka-{i}", None, config, i, voters) for i in range(size)]
+    config: dict[str, object] = {"broker.heartbeat.interval.ms": 500}
+    config["broker.session.timeout.ms"] = 2000 * size
+    brokers = [Kafka(folder / f"kafka-{i}", None, config, i, voters) for i in range(size)]
+    with ExitStack() as stack:
+        for broker in brokers:  # none is up without a quorum
+            broker.command.insert(1, "-XX:TieredStopAtLevel=1")
+            stack.callback(broker.launch().stop)
+        yield [broker.wait() for broker in brokers]

@@ -73,9 +73,15 @@ def redis_errors() -> Iterator[None]:
             "check the user, EARLYRISK_REDIS_PASSWORD and the ACL"
         ) from None
     except (redis.RedisError, RedisClusterException, OSError) as error:
-        cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else None
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise InputError(
+                "Redis's certificate is not trusted; "
+                "check the host name in --redis, and add ?ssl_ca_certs=FILE to it"
+            ) from None
+        if isinstance(error, redis.OutOfMemoryError):
+            raise RedisUnavailableError("Redis is out of memory; raise its maxmemory") from None
         raise RedisUnavailableError(
-            f"Redis is unavailable ({cause or type(error).__name__}); "
+            f"Redis is unavailable ({type(error).__name__}); "
             "check --redis, or start one with `make servers`"
         ) from None
 

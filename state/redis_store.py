@@ -5,7 +5,9 @@
 <namespace>:{<partition>}:live           the live workers' offset, which a shadow stays behind
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from redis import WatchError
 
@@ -38,15 +40,15 @@ class RedisStore:
 
     def read(self, names: Sequence[bytes]) -> list[bytes | None]:
         with redis_errors():
-            offset, *values = self._client.hmget(self.key, [OFFSET, *names])
-        self._check(offset)
+            offset, users, *values = self._client.hmget(self.key, [OFFSET, _USERS, *names])
+        self._check(offset, users)
         return values
 
     def commit(self, offset: int, changes: Changes) -> None:
         # WATCH and MULTI, as a script would copy and hash every value on its way through Lua.
         with redis_errors(), self._client.pipeline(transaction=True) as pipe:
             pipe.watch(self.key)
-            self._check(pipe.hget(self.key, OFFSET))
+            self._check(*pipe.hmget(self.key, [OFFSET, _USERS]))
             pipe.multi()
             pipe.hset(self.key, OFFSET, offset)
             fields = [part for item in changes.written.items() for part in item]
@@ -79,26 +81,27 @@ class RedisStore:
     def adopt_shadow(self) -> None:
         """Take over the windows that a shadow of this generation has built, if they are newer."""
         shadow = self._prefix + _SHADOW + self._name
-        with redis_errors():
-            built = _number(self._client.hget(shadow, OFFSET))
-            if built is not None and built > (self.offset or -1):
-                self._client.unlink(self.key)
-                self._client.rename(shadow, self.key)
-                self._client.sadd(self._prefix + "generations", self._name)
-        self.open()
 
-    def erase(self, user_ids: Collection[str], here: bool) -> None:
-        """Delete users from this generation's state, or else from every other's."""
-        users = [user_id.encode() for user_id in user_ids]
-        if not users:
-            return
+        def adopt(pipe: Any) -> None:
+            built, own = (_number(pipe.hget(key, OFFSET)) or 0 for key in (shadow, self.key))
+            pipe.multi()
+            if built > own:
+                pipe.unlink(self.key)
+                pipe.execute_command("RENAME", shadow, self.key)
+                pipe.sadd(self._prefix + "generations", self._name)
+
         with redis_errors():
-            for key in [self.key] if here else self._keys() - {self.key}:
-                heads = zip(users, self._client.hmget(key, users), strict=True)
-                if found := [stored_names(user, head) for user, head in heads if head]:
-                    self._client.hdel(key, *(name for names in found for name in names))
-                    self._client.hincrby(key, _USERS, -len(found))
-                    self.users -= len(found) * here
+            self._client.transaction(adopt, shadow, self.key)
+
+    def erase(self, since: Mapping[str, int], here: bool) -> None:
+        """Delete users from this generation's state, or else from every other's.
+
+        State that has passed the position at which a user withdrew holds only what came after, and
+        is left alone. So this is safe at any time, even for a worker that has been fenced.
+        """
+        with redis_errors():
+            for key in () if not since else [self.key] if here else self._keys() - {self.key}:
+                self._client.transaction(partial(_erase, key=key, since=since), key)
 
     def drop(self, shadows_only: bool = False) -> None:
         """Delete this partition's state, of every generation."""
@@ -111,9 +114,21 @@ class RedisStore:
         names = self._client.smembers(self._prefix + "generations")
         return {self._prefix + name.decode() for name in names}
 
-    def _check(self, offset: bytes | None) -> None:
-        if _number(offset) != self.offset:
+    def _check(self, offset: bytes | None, users: bytes | None) -> None:
+        """The count shows an erasure by another generation's worker, which moves no offset."""
+        if (_number(offset), _number(users) or 0) != (self.offset, self.users):
             raise StaleError
+
+
+def _erase(pipe: Any, key: str, since: Mapping[str, int]) -> None:
+    offset = _number(pipe.hget(key, OFFSET)) or 0
+    users = [user_id.encode() for user_id, position in since.items() if position >= offset]
+    heads = zip(users, pipe.hmget(key, users) if users else (), strict=True)
+    found = [stored_names(user, head) for user, head in heads if head]
+    pipe.multi()
+    if found:
+        pipe.hdel(key, *(name for names in found for name in names))
+        pipe.hincrby(key, _USERS, -len(found))
 
 
 def _number(stored: bytes | None) -> int | None:

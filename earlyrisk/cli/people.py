@@ -4,7 +4,7 @@ import csv
 import sys
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,9 @@ from earlyrisk.cli.options import Command, takes_settings
 from earlyrisk.errors import InputError
 from earlyrisk.events import decode, encode
 from earlyrisk.settings import Settings
+
+if TYPE_CHECKING:
+    from earlyrisk.stream.standing import Standing
 
 User = Annotated[str, typer.Argument(metavar="USER")]
 
@@ -23,10 +26,27 @@ class Verdict(StrEnum):
 
 def _send(settings: Settings, kind: str, user_ids: list[str], **fields: Any) -> None:
     from earlyrisk.stream.kafka.publisher import publish
+    from earlyrisk.stream.kafka.topics import open_topics
 
     common = {"type": kind, "created_at": datetime.now(UTC), **fields}
     publish(settings, [[decode(encode({"user_id": user, **common})) for user in user_ids]])
     print(f"Sent {kind} for {len(user_ids)} user(s); a worker applies it in turn.", file=sys.stderr)
+    with open_topics(settings) as topics:
+        if not topics.describe(["ledger"]):
+            print(f"But {_no_worker(settings)}.", file=sys.stderr)
+
+
+def _no_worker(settings: Settings) -> str:
+    return f"no worker has run in {settings.namespace}; check --namespace"
+
+
+def _standings(settings: Settings) -> "dict[str, Standing]":
+    from earlyrisk.stream.kafka.ledger import read_standings
+
+    standings = read_standings(settings)
+    if standings is None:
+        raise InputError(_no_worker(settings))
+    return standings
 
 
 def _for_users(kind: str, summary: str) -> Command:
@@ -60,17 +80,18 @@ def review(
     settings: Settings,
 ) -> None:
     """Record a reviewer's verdict. A dismissed user is raised again only on new posts."""
+    standing = _standings(settings).get(user)
+    if standing is None or standing.episode_id != episode:
+        raise InputError(
+            "that is not this user's latest episode; give the `episode_id` of its alert"
+        )
     _send(settings, "review", [user], episode_id=episode, verdict=verdict)
 
 
 @takes_settings
 def reviews(settings: Settings) -> None:
     """Print each user's latest verdict as a labels file, for `adapt` and `calibrate`."""
-    from earlyrisk.stream.kafka.ledger import read_standings
-
-    standings = read_standings(settings)
-    if standings is None:
-        raise InputError(f"no worker has run in {settings.namespace}; check --namespace")
+    standings = _standings(settings)
     writer = csv.writer(sys.stdout)
     writer.writerow(["user_id", "label", "source"])
     for user_id, standing in sorted(standings.items()):

@@ -1,13 +1,15 @@
 """Options and errors, alike for kafka-python (administration) and aiokafka (traffic)."""
 
+import asyncio
 import logging
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import aiokafka.errors
 import kafka.errors
+from aiokafka.conn import collect_hosts, create_conn
 
 from earlyrisk.errors import InputError, KafkaUnavailableError
 from earlyrisk.settings import KafkaSecurity, Settings
@@ -45,16 +47,33 @@ def _tls(security: KafkaSecurity) -> ssl.SSLContext:
     return context
 
 
+async def refuse_bad_login(settings: Settings) -> None:
+    """Both clients report a refused certificate or password only as a broker that is down."""
+    options = client_options(settings)
+    for host, port, _ in collect_hosts(options.pop("bootstrap_servers")):
+        with suppress(KafkaUnavailableError), kafka_errors():
+            (await create_conn(host, port, request_timeout_ms=3000, **options)).close()
+
+
 @contextmanager
 def kafka_errors() -> Iterator[None]:
     try:
         yield
+    except ssl.SSLCertVerificationError as error:
+        raise InputError(
+            f"Kafka's certificate is not trusted ({error.verify_message}); "
+            "check EARLYRISK_KAFKA_CA_FILE and the host name in --kafka"
+        ) from None
     except (kafka.errors.KafkaError, aiokafka.errors.KafkaError, OSError) as error:
         kind = type(error).__name__
+        if "Authorization" in kind:
+            raise InputError(
+                f"Kafka refused a request ({kind}); grant the ACLs in docs/secure-connections.md"
+            ) from None
         if "Auth" in kind or "Sasl" in kind:
             raise InputError(
-                f"Kafka refused the login or a request ({kind}); "
-                "check EARLYRISK_KAFKA_USERNAME, _PASSWORD and _MECHANISM, and the ACLs"
+                f"Kafka refused the login ({kind}); "
+                "check EARLYRISK_KAFKA_USERNAME, _PASSWORD and _MECHANISM"
             ) from None
         raise KafkaUnavailableError(
             f"Kafka is unavailable ({kind}); check --kafka and the TLS and SASL settings, "

@@ -32,6 +32,7 @@ class Watermark(Struct):
     generation: str
     model: str
     started_at: float  # of the worker that wrote it; of two generations the later one wins
+    incomplete_until: float = 0  # epoch seconds; until then, windows may lack posts
     format: int = FORMAT
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import AsyncExitStack
 
 from kafka import KafkaConsumer, TopicPartition
 
@@ -17,18 +18,19 @@ def publish(settings: Settings, chunks: Iterable[list[Event]], partitions: int =
     """Return how many events were sent, once the brokers have them all."""
     with open_topics(settings) as topics:
         partitions = topics.ensure(["posts"], partitions)["posts"].partitions
-    return asyncio.run(_publish(settings, chunks, partitions))
-
-
-async def _publish(settings: Settings, chunks: Iterable[list[Event]], partitions: int) -> int:
-    sent = 0
-    async with open_sender(settings) as sender:
-        for events in chunks:
-            outbox, user_ids = Outbox(), [str(event.user_id) for event in events]
-            values = list(map(encode, events))
-            outbox.add_by_user(settings.topic("posts"), partitions, user_ids, values)
-            await sender.send(outbox)
-            sent += len(events)
+    sent, stack = 0, AsyncExitStack()
+    # The loop runs only while sending, since Ctrl-C cannot interrupt a coroutine that blocks.
+    with asyncio.Runner() as runner:
+        try:
+            sender = runner.run(stack.enter_async_context(open_sender(settings)))
+            for events in chunks:
+                outbox, user_ids = Outbox(), [str(event.user_id) for event in events]
+                values = list(map(encode, events))
+                outbox.add_by_user(settings.topic("posts"), partitions, user_ids, values)
+                runner.run(sender.send(outbox))
+                sent += len(events)
+        finally:
+            runner.run(stack.aclose())
     return sent
 
 

@@ -1,5 +1,6 @@
 """The namespace's topics: what they should be, what they are, and making the missing ones."""
 
+import asyncio
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -10,9 +11,9 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import LeaderNotAvailableError, TopicAlreadyExistsError
 
-from earlyrisk.errors import StateError
+from earlyrisk.errors import KafkaUnavailableError, StateError
 from earlyrisk.settings import Settings
-from earlyrisk.stream.kafka.clients import client_options, kafka_errors
+from earlyrisk.stream.kafka.clients import client_options, kafka_errors, refuse_bad_login
 
 PARTITIONS = 6
 DAY_MS = 86_400_000
@@ -120,8 +121,14 @@ class Topics:
 @contextmanager
 def open_topics(settings: Settings) -> Iterator[Topics]:
     options = client_options(settings)
-    with kafka_errors():
-        admin = KafkaAdminClient(**options, request_timeout_ms=10_000, bootstrap_timeout_ms=5000)
+    try:
+        with kafka_errors():
+            admin = KafkaAdminClient(
+                **options, request_timeout_ms=10_000, bootstrap_timeout_ms=5000
+            )
+    except KafkaUnavailableError:
+        asyncio.run(refuse_bad_login(settings))
+        raise
     try:
         yield Topics(admin, settings)
     finally:

@@ -13,13 +13,16 @@ from typing import Any, NamedTuple
 
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
+from earlyrisk.errors import UnavailableError
+from earlyrisk.stream.kafka.clients import kafka_errors
+
 SESSION_SECONDS = 10
 _POLL_SECONDS = 1.0
-_MAX_POLL_RECORDS = 10_000
+_POLL_RECORDS = 10_000
 
 
 class Fetched(NamedTuple):
@@ -44,6 +47,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._positions: dict[int, int] = {}
+        self._assignment: Any = None  # the one that the positions were set in
+        self.watching: asyncio.Task[None] | None = None
         self._seeks = 0
         self._committing: asyncio.Task[None] | None = None
 
@@ -57,13 +62,37 @@ class _Thread(driver.AIOKafkaConsumerThread):
             auto_offset_reset="none",
             session_timeout_ms=SESSION_SECONDS * 1000,
             heartbeat_interval_ms=1000,
+            max_poll_interval_ms=2**62,  # a standby, or a shadow at its limit, never polls
             request_timeout_ms=15_000,
             fetch_max_wait_ms=500,
             metadata_max_age_ms=30_000,
         )
 
-    async def follow(self, topic: str, offsets: dict[int, int | None], done: dict[int, int]) -> int:
+    async def on_start(self) -> None:
+        while True:
+            with suppress(UnavailableError), kafka_errors():
+                await super().on_start()
+                break
+            await asyncio.sleep(1)
+        self.watching = asyncio.create_task(self._watch_group())
+
+    async def _watch_group(self) -> None:
+        """After an error aiokafka stays out of the group until someone has taken that error."""
+        while True:
+            with suppress(UnavailableError), kafka_errors():
+                self._ensure_consumer()._coordinator.check_errors()
+            await asyncio.sleep(1)
+
+    def _current_consumer(self) -> Any:
+        """A rebalance, even amid a poll, moves aiokafka to the group's offsets: forget ours."""
         consumer = self._ensure_consumer()
+        subscription = consumer._subscription.subscription
+        if (assignment := subscription and subscription.assignment) is not self._assignment:
+            self._assignment, self._positions = assignment, {}
+        return consumer
+
+    async def follow(self, topic: str, offsets: dict[int, int | None], done: dict[int, int]) -> int:
+        consumer = self._current_consumer()
         for partition, offset in offsets.items():
             place = TopicPartition(topic, partition)
             self._positions.pop(partition, None)
@@ -82,29 +111,25 @@ class _Thread(driver.AIOKafkaConsumerThread):
             places = {TopicPartition(topic, number): offset for number, offset in done.items()}
             await self._ensure_consumer().commit(places)
 
-    async def forget_positions(self) -> None:
-        self._positions.clear()
-
     async def poll(self, topic: str) -> Poll:
-        consumer = self._ensure_consumer()
+        consumer = self._current_consumer()
         seeks, followed = self._seeks, [TopicPartition(topic, p) for p in self._positions]
         found, out_of_range = {}, set()
         consumer.pause(*consumer.assignment().difference(followed))
-        try:
-            async with asyncio.timeout(2 * _POLL_SECONDS):  # or it would wait out a rebalance
-                if followed:
-                    found = await consumer.getmany(
-                        *followed, timeout_ms=1000 * _POLL_SECONDS, max_records=_MAX_POLL_RECORDS
-                    )
-                else:
-                    await asyncio.sleep(0.1)
-        except OffsetOutOfRangeError as error:
-            out_of_range = {place.partition for place in error.args[0]}
-        except (TimeoutError, NoOffsetForPartitionError):
-            pass
-        fetched, assigned = [], consumer.assignment()
+        with suppress(UnavailableError), kafka_errors():
+            try:
+                async with asyncio.timeout(2 * _POLL_SECONDS):  # or it would wait out a rebalance
+                    if followed:
+                        found = await consumer.getmany(
+                            *followed, timeout_ms=1000 * _POLL_SECONDS, max_records=_POLL_RECORDS
+                        )
+            except OffsetOutOfRangeError as error:
+                out_of_range = {place.partition for place in error.args[0]}
+        if not found:
+            await asyncio.sleep(0.01 if followed else 0.1)  # an error may come back at once
+        fetched, assigned = [], self._current_consumer().assignment()
         for place in assigned:
-            state = consumer._subscription.subscription.assignment.state_value(place)
+            state = self._assignment.state_value(place)
             start = self._positions.get(place.partition)
             if start is None or not state.has_valid_position:
                 continue
@@ -132,6 +157,12 @@ class BatchConsumer(driver.Consumer):
         """Read partitions from these offsets, or not at all for None. Returns a Poll's `seeks`."""
         return int(await self._thread.call_thread(self._thread.follow, self._topic, offsets, done))
 
+    @property
+    def refusal(self) -> BaseException | None:
+        """Why the group will not have this worker, if it will not."""
+        watching = self._thread.watching
+        return watching.exception() if watching and watching.done() else None
+
     async def leave(self) -> None:
         """Leave the group at once, so that the others need not wait out the session."""
         if (consumer := self._thread._consumer) is not None:
@@ -158,8 +189,7 @@ class BatchConsumer(driver.Consumer):
         """The blocking put is the back-pressure. Faust's pause would sleep a second at a time."""
 
     async def seek_to_committed(self) -> dict[TP, int]:
-        """Faust calls this after each rebalance, which has lost aiokafka's positions."""
-        await self._thread.call_thread(self._thread.forget_positions)
+        """The agent says where to read from."""
         return {}
 
     def _filter_tps_with_pending_acks(self, topics: Any = None) -> Any:

@@ -92,13 +92,16 @@ class Agent:
         if poll.seeks >= self._seeks:  # an older poll says nothing of the last seek
             numbers = wanted.keys() | poll.positions.keys()
             moves = {n: wanted.get(n) for n in numbers if wanted.get(n) != poll.positions.get(n)}
-        saved = {n: partition.store.offset or 0 for n, partition in self._partitions.items()}
+        saved = self._saved()
         if moves or saved != self._shown:
             self._seeks, self._shown = await self._consumer.follow(moves, saved), saved
 
     def _track(self, poll: Poll) -> None:
         positions = {number: each.position for number, each in self._partitions.items()}
-        self._health.track({number: positions.get(number) for number in poll.assigned})
+        self._health.track({n: positions.get(n) for n in poll.assigned}, self._saved())
+
+    def _saved(self) -> dict[int, int]:
+        return {number: each.store.offset or 0 for number, each in self._partitions.items()}
 
     @contextmanager
     def _surviving(self, number: int) -> Iterator[None]:

@@ -31,6 +31,7 @@ class Health:
         self.outage: str | None = None
         self.positions: dict[int, int | None] = {}  # None until the partition is open
         self.limits: dict[int, int] = {}  # how far a shadow may read
+        self._saved: dict[int, int] = {}
         self._moved: dict[int, float] = {}
         self._beat = self._excused = time.time()
         metrics.READY.set_function(lambda: self.problem() is None)
@@ -38,17 +39,17 @@ class Health:
     def beat(self) -> None:
         self._beat = time.time()
 
-    def track(self, positions: dict[int, int | None]) -> None:
+    def track(self, positions: dict[int, int | None], saved: dict[int, int]) -> None:
+        """Only what is saved counts as progress: the rest may be read again and again in vain."""
         for number in self.positions.keys() - positions.keys():
             for gauge in metrics.BY_PARTITION:
                 gauge.remove(number)
         for number, position in positions.items():
-            before = self.positions.get(number, -1)
-            if before == -1 or (position is not None and before is not None and position > before):
+            if number not in self.positions or saved.get(number, 0) > self._saved.get(number, 0):
                 self._progressed(number)
-            if position is not None and position != before:
+            if position is not None and position != self.positions.get(number):
                 metrics.OFFSET.labels(number).set(position)
-        self.positions = positions
+        self.positions, self._saved = positions, self._saved | saved
 
     def problem(self) -> str | None:
         """Why the worker is not ready, if it is not."""
@@ -90,7 +91,7 @@ class Health:
         for number, end in topics.offsets("posts", positions, LATEST).items():
             if (position := self.positions.get(number)) is not None:
                 metrics.LAG.labels(number).set(max(0, end - position))
-                if position >= min(end, self.limits.get(number, end)):
+                if self._saved.get(number, 0) >= min(end, self.limits.get(number, end)):
                     self._progressed(number)
         refuse_eviction(context.redis)
         if self.outage:

@@ -56,7 +56,7 @@ def _connect(settings: Settings, options: Options, model: Model, health: Health)
                 names = SHADOW_TOPICS if options.shadow else LIVE_TOPICS
                 topics = admin.ensure(names, options.partitions)
                 admin.refuse_expiring_ledger()
-                retention = int(admin.config("posts")["retention.ms"])
+                config = admin.config("posts")
             break
         except UnavailableError as error:
             health.note_outage(error)
@@ -64,7 +64,12 @@ def _connect(settings: Settings, options: Options, model: Model, health: Health)
     posts = topics["posts"]
     for ledger in (topics[name] for name in names if name.endswith("ledger")):
         refuse_changed_topic(posts.id, min(ledger.partitions, posts.partitions), posts)
-    if 0 <= retention < 28 * DAY_MS:
+    if "compact" in config["cleanup.policy"]:
+        raise StateError(
+            f"{settings.topic('posts')} would keep only each user's last post; "
+            "set its cleanup.policy to delete"
+        )
+    if 0 <= int(config["retention.ms"]) < 28 * DAY_MS:
         log.warning("the posts topic keeps under 28 days, too few to rebuild a lost Redis from")
     return Context(settings, options, model, redis, topics)
 
@@ -120,6 +125,8 @@ async def _run(context: Context, health: Health) -> None:
     while not stopping.is_set():
         if app.crashed or app.should_stop or (starting.done() and starting.exception()):
             _crash(app.crash_reason or starting.exception())
+        if app.consumer.refusal:
+            _crash(app.consumer.refusal)
         if health.joined and not app.rebalancing:
             health.beat()
         with suppress(TimeoutError):

@@ -52,7 +52,7 @@ class Partition:
     async def open(self) -> None:
         context = self._context
         resumed = await take_over(context, self.number, self._sender, self._ledger, self.store)
-        position, self.watermark, standings, self._incomplete_until = resumed
+        position, self.watermark, standings = resumed
         self.engine = Engine(context.model, self.store, standings, context.options.needs_opt_in)
         self.engine.position, self.engine.watermark = position, self.watermark.offset
         self._open_episodes = {user: s.seen for user, s in standings.items() if s.level != CLOSED}
@@ -77,7 +77,7 @@ class Partition:
         if sweeps:
             self._sweep()
         unsaved = sweeps or self.position != (self.store.offset or 0)
-        saves = final or now - self._saved_at >= _SAVE_SECONDS
+        saves = final or sweeps or now - self._saved_at >= _SAVE_SECONDS
         saves |= self.engine.windows.bytes_used > cache_bytes
         has_output = bool(self._outbox.queues or self._changed)
         urgent = self._caught_up or now - self._begun_at >= _BACKLOG_COMMIT_SECONDS
@@ -176,7 +176,8 @@ class Partition:
     def _save(self, cache_bytes: int) -> None:
         with timed("save"):
             if not self._shadow:  # before the offset passes the erasures
-                self.store.erase(self._erased, here=False)
+                standings = self.engine.standings
+                self.store.erase({user: standings[user].since for user in self._erased}, here=False)
             self.engine.save(int(time.time()), cache_bytes)
         self._erased.clear()
 
@@ -186,13 +187,15 @@ class Partition:
         self._sweep_cursor, heads = self.store.scan(self._sweep_cursor)
         before = int(time.time()) - IDLE_SECONDS
         self.engine.drop_idle([name.decode() for name, head in heads if saved_at(head) < before])
+        # A shadow may have saved an erased user again, and stopped before it came to the erasure.
+        self._erased += [user for user, each in self.engine.standings.items() if each.withdrawals]
 
     def _report(self) -> None:
         newest = max(self._open_episodes.values(), default=0)
         current = sum(seen > newest - WINDOW for seen in self._open_episodes.values())
         metrics.OPEN_EPISODES.labels(self.number).set(current)
         metrics.USERS.labels(self.number).set(self.store.users)
-        metrics.INCOMPLETE.labels(self.number).set(time.time() < self._incomplete_until)
+        metrics.INCOMPLETE.labels(self.number).set(time.time() < self.watermark.incomplete_until)
 
 
 def _offsets(records: list[Any]) -> Array:

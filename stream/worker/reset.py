@@ -22,6 +22,7 @@ def drop_windows(settings: Settings, shadows_only: bool = False) -> None:
     with open_topics(settings) as topics:
         found = topics.describe(["posts", "ledger"])
         if shadows_only:
+            _refuse_running_workers(topics, f"{settings.namespace}.shadow-")
             _delete_shadow_ledger(settings, topics)
     client = connect(settings)
     for number in range(max((topic.partitions for topic in found.values()), default=0)):
@@ -81,6 +82,6 @@ def _delete_shadow_ledger(settings: Settings, topics: Topics) -> None:
             topics.admin.delete_topics([settings.topic("shadow-ledger")])
 
 
-def _refuse_running_workers(topics: Topics) -> None:
-    if groups := topics.active_groups():
+def _refuse_running_workers(topics: Topics, prefix: str = "") -> None:
+    if groups := [group for group in topics.active_groups() if group.startswith(prefix)]:
         raise StateError(f"workers are running in {groups[0]}; stop them, and try again in 10 s")

@@ -4,8 +4,6 @@ import asyncio
 import time
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from earlyrisk.errors import StateError
 from earlyrisk.state.records import WINDOW
 from earlyrisk.state.redis_store import RedisStore
@@ -23,7 +21,6 @@ class Resumption(NamedTuple):
     position: int
     watermark: Watermark
     standings: dict[str, Standing]
-    incomplete_until: float  # epoch seconds
 
 
 def refuse_changed_topic(topic_id: str, partitions: int, posts: Topic | None) -> None:
@@ -45,28 +42,33 @@ async def take_over(
     if context.options.shadow:
         live = await Ledger(context.settings, number).read()
         entries = _shadow_entries(context, entries, live, ledger, outbox)
-    store.open()
 
     posts, model, stored = context.topics["posts"], context.model, entries.watermark
     mine = Watermark(0, 0, posts.id, posts.partitions, model.generation, model.id, 0)
+    mine.started_at = context.started_at
     if stored:
         refuse_changed_topic(stored.topic_id, stored.partitions, posts)
-        mine = replace(mine, offset=stored.offset, floor=stored.floor)
+        mine.offset, mine.floor = stored.offset, stored.floor
+        mine.incomplete_until = stored.incomplete_until
         if stored.generation != model.generation and not context.options.shadow:
-            if stored.started_at > context.started_at:
-                raise StateError(f"workers with the model {stored.model} have taken over; stopping")
+            _give_way_to(stored, context)
             store.adopt_shadow()
-    mine.started_at = context.started_at
+
+    # Redis may hold what these users had before they withdrew.
+    since = {user: each.since for user, each in entries.standings.items() if each.since >= 0}
+    store.erase(since, here=True)
+    if not context.options.shadow:
+        store.erase(since, here=False)
+    store.open()
 
     first, end, window_start = await asyncio.to_thread(_log_bounds, context, number)
     if (store.offset or 0) > mine.offset or mine.offset > end:
         raise StateError(f"Kafka has lost records that the stored state reflects; {_RESET}")
     wanted = max(store.offset or 0, mine.floor)
-    incomplete_until = 0.0
     if stored and first > mine.offset:
         note_skipped(number, first - mine.offset)
     if stored and first > wanted and window_start in (first, -1):
-        incomplete_until = time.time() + WINDOW / 1e6
+        mine.incomplete_until = time.time() + WINDOW / 1e6
         log.warning(
             "partition %d: retention no longer covers the window, so rebuilt windows lack their "
             "older posts; restore those with `earlyrisk publish --backfill`",
@@ -76,14 +78,13 @@ async def take_over(
     mine.offset = max(mine.offset, position)
     ledger.write_watermark(outbox, mine)
     await sender.send(outbox)
-
-    # Redis may hold what these users had before they withdrew.
-    withdrawn = [user for user, standing in entries.standings.items() if standing.since >= wanted]
-    store.erase(withdrawn, here=True)
-    if not context.options.shadow:
-        store.erase(withdrawn, here=False)
     log.info("partition %d: resuming at %d, alerting from %d", number, position, mine.offset)
-    return Resumption(position, mine, entries.standings, incomplete_until)
+    return Resumption(position, mine, entries.standings)
+
+
+def _give_way_to(other: Watermark, context: Context) -> None:
+    if other.started_at > context.started_at:
+        raise StateError(f"workers with the model {other.model} have taken over; stopping")
 
 
 def note_skipped(number: int, offsets: int) -> None:
@@ -104,6 +105,8 @@ def _shadow_entries(
 ) -> Entries:
     """The shadow's own episodes under the live ledger's consent. A new shadow starts from now."""
     if own.watermark is None or own.watermark.model != context.model.id:
+        if own.watermark:
+            _give_way_to(own.watermark, context)
         for user_id in own.standings:
             ledger.write_standing(outbox, user_id, None)
         own = Entries(live.watermark)
