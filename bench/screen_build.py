@@ -17,7 +17,7 @@ from earlyrisk.training.distil.encoder import load_encoder
 from earlyrisk.training.distil.teach import Effort, Text, teach
 from earlyrisk.training.distil.vocabulary import shared_ngrams
 
-EFFORT = Effort(teacher_examples=4000, student_examples=80_000, most_ngrams=130_000, epochs=5)
+EFFORT = Effort(teacher_examples=4000, student_examples=80_000, most_ngrams=120_000, epochs=5)
 JUDGED = 8  # the teacher reads one ordinary comment in this many
 
 

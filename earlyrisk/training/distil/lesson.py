@@ -14,8 +14,8 @@ from earlyrisk.models.text import sentences_of
 from earlyrisk.training.distil.grammar import Rules, write, write_many
 from earlyrisk.training.distil.teacher import targets_of
 
-_DILUTION = 0.25  # how far a post's log-odds lie from its strongest sentence, towards its mean
-_CLEAR = 0.8  # the teacher's probability from which a real sentence is worth turning around
+_DILUTION = 0.4  # how far a post's log-odds lie from its strongest sentence, towards its mean
+_CLEAR = 0.7  # the teacher's probability from which a real sentence is worth turning around
 _SHORT = 100  # characters
 _YES, _NO, _LOOK_ALIKE = 0.97, 0.002, 0.02
 _FIRST_PERSON = re.compile(r"\b(?:i['’]?m|i['’]?ve|i am|i|me|my|myself)\b|我", re.IGNORECASE)
@@ -40,16 +40,18 @@ class Lesson(NamedTuple):
 
 def real_lessons(posts: Sequence[Sequence[str]], judged: Array) -> list[Lesson]:
     """Each judged sentence alone, and the posts of several sentences whole."""
-    logits = logit(np.clip(judged, 1e-4, None))
+    logits = logit(np.clip(judged, 1e-6, None))
     by_post = np.split(logits, np.cumsum([len(post) for post in posts])[:-1])
     longer = [i for i, post in enumerate(posts) if len(post) > 1]
     pooled = np.zeros((len(longer), OUTPUTS), np.float32)
     for row, i in zip(pooled, longer, strict=True):
         overall = by_post[i][:, OVERALL]
-        row[:] = expit(by_post[i].max(axis=0) - _DILUTION * (overall.max() - overall.mean()))
+        strongest = by_post[i].max(axis=0)
+        evidence = expit(overall.max() - _DILUTION * (overall.max() - overall.mean()))
+        row[:] = evidence * expit(strongest) / expit(overall.max())
     return [
         Lesson([sentence for post in posts for sentence in post], judged, 1.0, True),
-        Lesson(["\n".join(posts[i]) for i in longer], pooled, 1.5, True),
+        Lesson(["\n".join(posts[i]) for i in longer], pooled, 3.0, True),
     ]
 
 

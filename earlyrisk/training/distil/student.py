@@ -22,10 +22,11 @@ from earlyrisk.models.vectors import WIDTH
 from earlyrisk.training.distil.lesson import Lesson
 
 _BATCH, _LEAST_STEPS = 512, 300
-_ROW_RATE, _LAYER_RATE = 0.15, 5e-3
-_DROPPED = np.array([0, 0.08, 0.25, 0.4])  # by order: new text has fewer known long n-grams
+_ROW_RATE, _LAYER_RATE = 0.12, 5e-3
+_DROPPED = np.array([0, 0.1, 0.3, 0.45])  # by order: new text has fewer known long n-grams
+_DECAY = 0.02  # the penalty on a row's square in each batch that uses it
 _LARGEST = 3.0  # of a row's values, which are stored in 8 bits
-_GRADING = 0.03  # the weight of the error in log-odds, which keeps low scores in order
+_GRADING = 0.05  # the weight of the error in log-odds, which keeps low scores in order
 
 
 class Bags(NamedTuple):
@@ -99,7 +100,8 @@ def fit_screen(lessons: Sequence[Lesson], base: Screen, new_keys: Array, epochs:
         # Adagrad with one rate for each row. An infinite history holds a row still.
         gradient = counts.T @ np.asarray(sums.grad)
         squares[used] += np.square(gradient).mean(axis=1)
-        moved = rows[used] - (_ROW_RATE * pace / np.sqrt(squares[used]))[:, None] * gradient
+        rates = (_ROW_RATE * pace / np.sqrt(squares[used]))[:, None]
+        moved = rows[used] - rates * (gradient + _DECAY / _BATCH * rows[used])
         rows[used] = np.clip(moved, -127 * scale, 127 * scale)
     stored = np.rint(rows / scale).astype(np.int8)
     return Screen(keys, build_table(keys), stored, layers.detach().numpy())

@@ -24,6 +24,7 @@ _DESCRIPTIONS = 40  # for each symptom and language
 _NEAREST = 3
 _OFF_TOPIC = 0.35  # a cosine
 _TOPIC_EVIDENCE = 0.15  # the most that the topic alone can give
+_ORDINARY_DOUBT = 1.0  # log-odds: the same words are seldom a symptom among the general public
 _FLOOR = 0.001
 _STEPS, _BATCH = 1500, 128
 
@@ -60,9 +61,10 @@ def judge(
     near, near_everyday = nearness.max(axis=1), _nearest(real, everyday)
     negatives = real[is_ordinary | (near < np.maximum(near_everyday, _OFF_TOPIC))]
     probe = _fit_topic(stating, np.concatenate([everyday, negatives]))
-    topic = 0.7 * probe.decision_function(real) + 8 * (near - near_everyday / 2) - 2.9
+    topic = 0.7 * probe.decision_function(real) + 8 * (near - near_everyday / 2) - 3.3
     head = _fit_head(taught, targets_of(written), negatives)
     logits = head(torch.from_numpy(real)).numpy()
+    topic -= _ORDINARY_DOUBT * is_ordinary
     # The head is overconfident on sentences unlike the written ones, hence the limit.
     stated = expit(topic + 0.4 * np.clip(logits[:, OVERALL], -5, 5))
     overall = stated + (1 - stated) * _TOPIC_EVIDENCE * expit(topic)
