@@ -54,7 +54,10 @@ def _no_window(history: History, needs_opt_in: bool) -> tuple[str, str] | None:
         return "erased", "The user's window was erased, and no newer post has been scored."
     if history.unread is None:
         return "no_posts", "The files hold no post by this user that may be scored."
-    return "no_posts", "No window is stored: the id is unknown, or has been idle for 35 days."
+    return "no_posts", (
+        "No window is stored: the id is unknown, has been idle for 35 days, "
+        "or lacks an opt-in that the workers ask for."
+    )
 
 
 def _no_episode(history: History, policy: Policy) -> tuple[str, str]:

@@ -114,7 +114,7 @@ def _risk_plot(points: list[Point]) -> Markup:
     times = [point.at.timestamp() for point in points]
     first = datetime.combine(points[0].at.date(), datetime.min.time(), UTC)
     gap = timedelta(days=(points[-1].at - first).days // 6 + 1)
-    ticks = {(day := first + i * gap).timestamp(): f"{day:%d %b %y}" for i in range(6)}
+    ticks = {(day := first + i * gap).timestamp(): f"{day:%Y-%m-%d}" for i in range(6)}
     lines = {
         "risk": (times, [point.risk for point in points]),
         "threshold": (times, [point.threshold for point in points]),

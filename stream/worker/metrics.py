@@ -1,6 +1,7 @@
 """The catalogue of metrics. docs/metrics.md is made from it. No label carries a user."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class _Histogram(Collector):
     def __init__(self, name: str, meaning: str, bounds: list[float], **labels: Sequence[str]):
         self._name, self._meaning, self._labels = f"earlyrisk_{name}", meaning, list(labels)
         self._bounds = np.array([*bounds, np.inf])
-        series = [(value,) for values in labels.values() for value in values] or [()]
+        series: list[tuple[str, ...]] = list(product(*labels.values()))
         self._counts = {key: np.zeros(len(self._bounds), np.int64) for key in series}
         self._sums = dict.fromkeys(series, 0.0)
         CATALOGUE.append((self._name, "histogram", labels, meaning))
