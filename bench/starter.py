@@ -23,7 +23,7 @@ from earlyrisk.training.timelines import Timelines, gather, rows_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 RECIPE = Recipe(network=False, time=False)
-TRUST = 0.05  # dates alone tell `twitter`'s classes apart, so it may barely move the weights
+TRUST = 0.01  # dates alone tell `twitter`'s classes apart, so it may barely move the weights
 
 
 def read_set(name: str, model: Model) -> Timelines:

@@ -38,7 +38,7 @@ Parts = Annotated[
 def _recipe(
     parts: Parts = None,
     network: Annotated[
-        bool | None, typer.Option(help="[default: with 50 or more users of each label]")
+        bool | None, typer.Option(help="[default: with 15 or more users of each label]")
     ] = None,
     time: Annotated[bool, typer.Option(help="Use the hour and the weekend.")] = True,
     gender: Annotated[bool, typer.Option("--gender", help="Let the network use gender.")] = False,

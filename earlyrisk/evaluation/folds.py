@@ -15,8 +15,7 @@ from earlyrisk.models.scorer import score_texts
 from earlyrisk.training import fit
 from earlyrisk.training.ngram_counts import NgramCounts
 from earlyrisk.training.recipe import Part, Recipe
-from earlyrisk.training.replay import Cohort, blank_scorer
-from earlyrisk.training.thresholds import with_thresholds
+from earlyrisk.training.replay import Cohort, blank_scorer, with_thresholds
 from earlyrisk.training.timelines import Timelines, rows_of
 from earlyrisk.training.two_step import fit_step_one
 

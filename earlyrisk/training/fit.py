@@ -16,7 +16,7 @@ from earlyrisk.models.symptoms import Screen
 from earlyrisk.training.fusion import fit_fusion, fit_step_one_share
 from earlyrisk.training.ngram_counts import NgramCounts, count_ngrams
 from earlyrisk.training.recipe import Budget, Part, Recipe
-from earlyrisk.training.replay import Cohort, described, sample_windows, trace, with_policy
+from earlyrisk.training.replay import Cohort, described, sample_windows, with_policy
 from earlyrisk.training.statistics import auc
 from earlyrisk.training.thresholds import Calibration, calibrate
 from earlyrisk.training.timelines import Timelines
@@ -24,7 +24,7 @@ from earlyrisk.training.two_step import fit_step_one, fit_step_two
 
 FOLDS = 5
 LEAST_USERS = 5  # of each class
-NETWORK_USERS = 50  # of each class, for a network by default
+NETWORK_USERS = 15  # of each class, for a network by default
 EVEN_ODDS = 0.0  # the least threshold: a window as like the positives' as the controls'
 
 
@@ -160,10 +160,9 @@ def ordinary_groups(
 
 
 def held_out_auc(fitted: Fitted) -> float:
-    """Of each user's risk after their last post. Only the few fusion weights saw these users."""
-    labels = np.concatenate([cohort.timelines.labels for cohort in fitted.cohorts])
-    finals = [trace(cohort).odds[cohort.timelines.bounds[1:] - 1] for cohort in fitted.cohorts]
-    return auc(labels, np.concatenate(finals))
+    """Of each user's last full window. Only the few fusion weights saw these users."""
+    windows = sample_windows(fitted.cohorts)
+    return auc(windows.labels, windows.views["odds"][:, -1])
 
 
 def _within_fold(recipe: Recipe) -> Recipe:

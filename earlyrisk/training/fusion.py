@@ -16,7 +16,7 @@ from earlyrisk.training.statistics import auc, balanced, fit_logistic
 # In the order of PARTS. Symptoms mean the same on every platform, while the other two parts also
 # learn their corpus, so those start low and must earn their weight.
 PRIOR = np.array([0.25, 0.25, 4.0, 2.0, 4.0])
-_SPREAD = np.array([0.25, 0.25, 1.5, 1.0, 1.5])
+_SPREAD = np.array([0.5, 0.5, 3.0, 2.0, 3.0])
 _SHARES = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 

@@ -9,15 +9,16 @@ from earlyrisk.training.fatc.domain import Domain
 from earlyrisk.training.fatc.export import exported
 from earlyrisk.training.fatc.pair import Pair, examples_of
 from earlyrisk.training.recipe import Recipe
-from earlyrisk.training.replay import Windows
+from earlyrisk.training.replay import WINDOWS_PER_USER, Windows
 
-_EVERY = 4  # of a user's sample windows, which overlap
+_MOST_PER_USER = 4  # of a user's sample windows, which overlap
+_ENOUGH_WINDOWS = 20_000
 
 
 def fit_networks(windows: Windows, recipe: Recipe) -> list[Array]:
     """`Model.networks` without each fold in turn, and then with every user."""
-    features = windows.views["features"][:, _EVERY - 1 :: _EVERY]
-    rows = features.shape[1]
+    rows = int(np.clip(_ENOUGH_WINDOWS // len(windows.labels), 1, _MOST_PER_USER))
+    features = windows.views["features"][:, np.arange(1, rows + 1) * WINDOWS_PER_USER // rows - 1]
     # Posting a lot is not a symptom.
     unused = ["post_count", *([] if recipe.gender else ["gender"]), *([] if recipe.time else HOURS)]
     values = features.reshape(-1, len(FEATURES)).astype(float)

@@ -33,6 +33,8 @@ class NgramCounts(NamedTuple):
 
     def of_users(self, user_ids: Array) -> "NgramCounts":
         rows = np.searchsorted(self.user_ids, user_ids)
+        if np.array_equal(rows, np.arange(len(self.user_ids))):
+            return self
         by_user = ("user_ids", "posts", "uses", "posts_with", "times")
         return self._replace(**{name: getattr(self, name)[rows] for name in by_user})
 

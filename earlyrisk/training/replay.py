@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from earlyrisk.models.bundle import Model
+from earlyrisk.models.bundle import BANDS, Model
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.lexicon import builtin_lexicon
 from earlyrisk.models.scorer import Scorer, Scores
@@ -17,9 +17,11 @@ from earlyrisk.models.symptoms import blank_screen
 from earlyrisk.state.records import WINDOW
 from earlyrisk.stream.batch import Batch
 from earlyrisk.stream.engine import Engine, Result
+from earlyrisk.training.statistics import sigmoid
 from earlyrisk.training.timelines import Timelines, rows_of
 
 WINDOWS_PER_USER = 16
+EXTREME = 30.0  # log-odds beyond any risk
 _POSTS_AT_ONCE = 100_000
 
 
@@ -59,6 +61,13 @@ def with_policy(model: Model, **changes: Any) -> Model:
     return described(model, policy=msgspec.structs.replace(model.description.policy, **changes))
 
 
+def with_thresholds(model: Model, odds: Array | float) -> Model:
+    risks = tuple(
+        np.broadcast_to(sigmoid(np.clip(odds, -EXTREME, EXTREME)), len(BANDS) + 1).tolist()
+    )
+    return with_policy(model, thresholds=risks, thresholds_without_network=risks)
+
+
 def trace(cohort: Cohort) -> Trace:
     found = []
     for chunk, result in _replayed(cohort, views=False):
@@ -94,6 +103,8 @@ def _replayed(cohort: Cohort, views: bool) -> Iterator[tuple[Timelines, Result]]
     """No user's posts affect another's, so each chunk of users gets an engine of its own."""
     # The posts are scored already, and an alert would hash the whole scorer to name the model.
     model = replace(cohort.model, scorer=blank_scorer())
+    # Alerts are the slow part, so those that nobody will read are not made.
+    model = with_thresholds(model, EXTREME) if views else with_policy(model, escalate_margin=np.inf)
     for chunk in cohort.timelines.chunks(_POSTS_AT_ONCE):
         never, unused = np.zeros(len(chunk.records), bool), np.empty(0)
         batch = Batch(

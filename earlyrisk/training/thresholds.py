@@ -21,10 +21,16 @@ from earlyrisk.models.step_two import step_two_log_odds
 from earlyrisk.state.records import DAY, MAX_POSTS, WINDOW
 from earlyrisk.training.budget import Rate, band_of, meets, period_starts
 from earlyrisk.training.recipe import Budget
-from earlyrisk.training.replay import Cohort, described, trace, with_policy
+from earlyrisk.training.replay import (
+    EXTREME,
+    Cohort,
+    described,
+    trace,
+    with_policy,
+    with_thresholds,
+)
 from earlyrisk.training.statistics import sigmoid
 
-EXTREME = 30.0  # log-odds beyond any risk
 _PRECISION = 0.01
 _MOST_ALERTED = 0.25  # however many reviewers there are
 _SCORE_BINS = 10
@@ -38,11 +44,6 @@ class Calibration(NamedTuple):
     rates: dict[str, tuple[Rate, list[Rate]]]  # for each group: overall, and by band
     days: float  # from the first post to the last
     reviews_a_day: float
-
-
-def with_thresholds(model: Model, odds: Array | float) -> Model:
-    risks = tuple(np.broadcast_to(sigmoid(np.clip(odds, -EXTREME, EXTREME)), _BANDS).tolist())
-    return with_policy(model, thresholds=risks, thresholds_without_network=risks)
 
 
 class Group:

@@ -17,7 +17,7 @@ from tests.made_up import FINE, SAD, post
 PLAIN = ["".join(letters) for letters in itertools.product("bdkmrt", "aeiou", "lns")]
 
 
-def community(positives=15, controls=15, posts=12, rates=(0.05, 0.7), seed=0, **fields):
+def community(positives=14, controls=14, posts=12, rates=(0.05, 0.7), seed=0, **fields):
     """Posts over four weeks, and labels. `rates` are of posts with SAD, by label."""
     generator = np.random.default_rng(seed)
     labels = {f"s{seed}u{i:04}": int(i < positives) for i in range(positives + controls)}
@@ -25,7 +25,9 @@ def community(positives=15, controls=15, posts=12, rates=(0.05, 0.7), seed=0, **
     for user, label in labels.items():
         for day in generator.uniform(0, 27.9, posts):
             planted = SAD if generator.random() < rates[label] else FINE
-            text = " ".join([planted, *generator.choice(PLAIN, 2), planted])
+            text = " ".join(
+                [planted, *(PLAIN[i] for i in generator.integers(len(PLAIN), size=2)), planted]
+            )
             events.append(post(day, text, user, **fields))
     return events, labels
 

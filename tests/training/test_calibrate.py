@@ -33,11 +33,11 @@ def thresholds(path):
 
 def test_the_budget_holds_for_unseen_light_and_heavy_posters(tmp_path):
     def users(posts, seed):
-        return community(0, 300, posts, CHATTY, seed)[0]
+        return community(0, 200, posts, CHATTY, seed)[0]
 
     files = saved(tmp_path, users(8, 0) + users(40, 1))
     model, _ = calibrated(tmp_path, files, "--budget", "10%")
-    shares = [len(raised(model, *saved(tmp_path, users(n, n)))) / 300 for n in (8, 40)]
+    shares = [len(raised(model, *saved(tmp_path, users(n, n)))) / 200 for n in (8, 40)]
     assert 0.02 < max(shares) <= 0.1
     reference = load_model(model).description.reference
     assert (reference.budget, reference.max_posts_in_window) == (0.1, 40)

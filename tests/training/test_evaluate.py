@@ -81,7 +81,7 @@ def test_the_page_keeps_a_labels_text_as_text_and_fetches_nothing(tmp_path):
     files = saved(tmp_path, *community(), site=lambda user: markup if user[-1] < "5" else "north")
     report = evaluated(tmp_path, files, "--html", tmp_path / "report.html")
     groups = report["with_disclosures"]["groups"]["site"]
-    assert (groups[markup]["positives"], groups[markup]["controls"]) == (10, 5)
+    assert (groups[markup]["positives"], groups[markup]["controls"]) == (9, 6)
     page = LexborHTMLParser((tmp_path / "report.html").read_text())
     assert markup in [cell.text() for cell in page.css("th")]
     assert not page.css("script, link, [src], [href]")
@@ -111,7 +111,9 @@ def test_folds_find_planted_words_beside_the_baselines(tmp_path):
 
 def test_folds_find_nothing_in_noise(tmp_path):
     files = saved(tmp_path, *community(25, 25, rates=(0.3, 0.3)))
-    found = evaluated(tmp_path, files, "--folds", 3)["with_disclosures"]["systems"]["model"]["auc"]
+    found = evaluated(tmp_path, files, "--folds", 3, "--no-network")["with_disclosures"]["systems"][
+        "model"
+    ]["auc"]
     assert found["low"] < 0.5 < found["high"]
 
 

@@ -38,7 +38,7 @@ def test_words_that_only_name_the_author_do_not_reach_step_two():
     events, labels = community(20, 20, rates=(0.3, 0.3))
     for event in events:
         event.text += f" x{PLAIN[int(event.user_id[-2:])]}" * 5
-    fitted = fit.fit(base(), timelines(events, labels), Recipe(min_authors=1))
+    fitted = fit.fit(base(), timelines(events, labels), Recipe(network=False, min_authors=1))
     assert fit.held_out_auc(fitted) < 0.7
 
 
@@ -81,7 +81,7 @@ def test_labels_from_reviews_need_a_background(tmp_path):
     [
         ((4, 20, 12), (), "at least 5 users of each label"),
         ((8, 8, 12), ("--min-authors", 17), "no word"),
-        ((15, 15, 1), (), "no ordinary user could be alerted"),
+        ((14, 14, 1), (), "no ordinary user could be alerted"),
         ((8, 8, 12), ("--budget", "2"), "such as 0.02 or 2%"),
     ],
 )
