@@ -42,7 +42,7 @@ def calibrate(
     from earlyrisk.training.replay import Cohort, described, with_policy
     from earlyrisk.training.summary import calibration_lines
 
-    fitting.check_writable(out)
+    fitting.check_writable(out, *files, *(background or ()), labels_path)
     stated = None if prevalence is None else fitting.share("prevalence", prevalence)
     model = with_policy(load_model(model_path), **policy)
     model.check_clock(inputs.options.timezone)

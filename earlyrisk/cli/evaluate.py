@@ -73,7 +73,7 @@ def evaluate(
     if tune and (background or budget != Budget()):
         raise InputError("--tune ignores the budget and --background; leave one or the other out")
     for path in filter(None, (json, html)):
-        fitting.check_writable(path)
+        fitting.check_writable(path, *files, *(background or ()), labels_path, model_path)
     model = load_model(model_path)
     if not folds:
         model.check_clock(inputs.options.timezone)

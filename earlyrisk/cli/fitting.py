@@ -121,8 +121,10 @@ def working(title: str) -> Iterator[None]:
         ) from None
 
 
-def check_writable(path: Path) -> None:
-    """Fail now rather than after the work."""
+def check_writable(path: Path, *read: Path | None) -> None:
+    """Fail now rather than after the work, and never replace one of the files to `read`."""
+    if path.exists() and any(file and file.exists() and path.samefile(file) for file in read):
+        raise InputError(f"{path} is also an input and would be lost; write to another file")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"cannot write {path}; name a file in a folder that exists")
 

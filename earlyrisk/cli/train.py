@@ -45,7 +45,7 @@ def train(
     consent: ConsentOption = Consent.OPT_OUT,
 ) -> None:
     """Fit a model on labelled users' posts, and set its thresholds."""
-    fitting.check_writable(out)
+    fitting.check_writable(out, *files, *(background or ()), labels_path, lexicon)
     with working("Loading"):
         from earlyrisk.training import fit
         from earlyrisk.training.replay import described
