@@ -9,17 +9,18 @@ from earlyrisk.errors import ModelError
 from earlyrisk.models.compiled import Array
 
 Arrays = Mapping[str, Array]
+_LARGEST = 1e15  # so that no sum of products overflows, and no risk is NaN
 
 
 def checked(arrays: Arrays, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
-    """A writable copy of the named array, if it is finite and of this type and shape."""
+    """A writable copy of the named array, if it is in range and of this type and shape."""
     array = arrays.get(name)
     if (
         array is None
         or array.dtype != dtype
         or array.ndim != len(shape)
         or any(size not in (None, found) for size, found in zip(shape, array.shape, strict=True))
-        or not np.isfinite(array).all()
+        or (array.dtype.kind == "f" and not (np.abs(array) < _LARGEST).all())
     ):
         raise ModelError(f"its array `{name}` is missing or malformed")
     return np.array(array, order="C")

@@ -52,7 +52,7 @@ class Windows:
         return self.arena.posts[user["start"] : user["start"] + user["size"]]
 
     def post_id(self, extra: int, size: int) -> str:
-        return self.arena.heap[extra : extra + size].tobytes().decode()
+        return self.arena.heap[extra : extra + size].tobytes().decode(errors="replace")
 
     def add_to_heap(self, data: Array) -> int:
         start = self._heap_used
