@@ -12,6 +12,7 @@ from typing import Self
 from scripts.tools import kafka_classpath, program
 
 HOST = "127.0.0.1"
+_QUICK = "-XX:TieredStopAtLevel=1"
 _handed_out: set[int] = set()
 
 
@@ -133,24 +134,28 @@ class Kafka(Server):
         self.command = [*self._java, "kafka.Kafka", self._properties]
         self.format_options: list[str] = []
 
+    def quick(self) -> Self:
+        """Start quickly rather than run quickly."""
+        self.command.insert(1, _QUICK)
+        return self
+
     def launch(self, detached: bool = False) -> Self:
         self._properties.write_text("".join(f"{k}={v}\n" for k, v in self.config.items()))
         if not (self.folder / "data" / "meta.properties").exists():
-            tool = ["kafka.tools.StorageTool", "format", "-t", "ZWFybHlyaXNrLWxvY2FsIQ"]
+            tool = [_QUICK, "kafka.tools.StorageTool", "format", "-t", "ZWFybHlyaXNrLWxvY2FsIQ"]
             command = [*self._java, *tool, "-c", self._properties, *self.format_options]
-            subprocess.run(command, check=True, capture_output=True)
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return super().launch(detached)
 
 
 @contextmanager
 def kafka_cluster(folder: Path, size: int) -> Iterator[list[Kafka]]:
-    """Running brokers that soon notice a dead one, and start quickly rather than run quickly."""
+    """Running brokers that soon notice a dead one."""
     voters = [free_port() for _ in range(size)]
     config: dict[str, object] = {"broker.heartbeat.interval.ms": 500}
     config["broker.session.timeout.ms"] = 2000 * size
     brokers = [Kafka(folder / f"kafka-{i}", None, config, i, voters) for i in range(size)]
     with ExitStack() as stack:
         for broker in brokers:  # none is up without a quorum
-            broker.command.insert(1, "-XX:TieredStopAtLevel=1")
-            stack.callback(broker.launch().stop)
+            stack.callback(broker.quick().launch().stop)
         yield [broker.wait() for broker in brokers]

@@ -1,6 +1,5 @@
 """Options and errors, alike for kafka-python (administration) and aiokafka (traffic)."""
 
-import asyncio
 import logging
 import ssl
 from collections.abc import Iterator

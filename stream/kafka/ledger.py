@@ -8,14 +8,14 @@ import asyncio
 from dataclasses import dataclass, field
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 from msgspec import Struct
 
 from earlyrisk.errors import StateError
 from earlyrisk.events import encode
 from earlyrisk.settings import Settings
-from earlyrisk.stream.kafka.clients import client_options, kafka_errors
-from earlyrisk.stream.kafka.sender import TIMEOUT_SECONDS, Outbox, Sender
+from earlyrisk.stream.kafka.reader import read_committed
+from earlyrisk.stream.kafka.sender import Outbox, Sender
 from earlyrisk.stream.kafka.topics import open_topics
 from earlyrisk.stream.standing import Standing
 
@@ -61,25 +61,8 @@ class Ledger:
     async def read(self, at_least_until: int = 0) -> Entries:
         latest: dict[bytes, bytes | None] = {}
         place = TopicPartition(self.topic, self._partition)
-        consumer = AIOKafkaConsumer(
-            **client_options(self._settings),
-            isolation_level="read_committed",
-            auto_offset_reset="earliest",
-            enable_auto_commit=False,
-            fetch_max_wait_ms=20,
-        )
-        with kafka_errors():
-            try:
-                async with asyncio.timeout(TIMEOUT_SECONDS) as timeout:
-                    await consumer.start()
-                    consumer.assign([place])
-                    end = max(at_least_until, (await consumer.end_offsets([place]))[place])
-                    while await consumer.position(place) < end:
-                        if found := await consumer.getmany(timeout_ms=20):
-                            latest.update((record.key, record.value) for record in found[place])
-                            timeout.reschedule(asyncio.get_running_loop().time() + TIMEOUT_SECONDS)
-            finally:
-                await consumer.stop()
+        async for records in read_committed(self._settings, [place], at_least_until=at_least_until):
+            latest.update((record.key, record.value) for record in records)
         return self._decode(latest)
 
     def write_standing(self, outbox: Outbox, user_id: str, standing: Standing | None) -> None:

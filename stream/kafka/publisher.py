@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack
+from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 
 from earlyrisk.events import Event, encode, seconds
 from earlyrisk.settings import Settings
-from earlyrisk.stream.kafka.clients import client_options, kafka_errors
+from earlyrisk.stream.kafka.reader import read_committed
 from earlyrisk.stream.kafka.sender import Outbox, open_sender
 from earlyrisk.stream.kafka.topics import PARTITIONS, open_topics
 
@@ -54,17 +55,11 @@ def tail(settings: Settings, name: str, from_start: bool, follow: bool) -> Itera
     with open_topics(settings) as topics:
         count = topics.ensure(["posts", name])[name].partitions
     places = [TopicPartition(settings.topic(name), number) for number in range(count)]
-    with kafka_errors():
-        consumer = KafkaConsumer(
-            **client_options(settings),
-            isolation_level="read_committed",
-            auto_offset_reset="earliest" if from_start else "latest",
-        )
-        try:
-            consumer.assign(places)
-            ends = consumer.end_offsets(places)
-            while follow or any(consumer.position(place) < ends[place] for place in places):
-                for records in consumer.poll(timeout_ms=200).values():
-                    yield from (record.value for record in records if record.value)
-        finally:
-            consumer.close()
+    batches = read_committed(settings, places, from_start, follow)
+
+    async def more() -> list[Any]:
+        return await anext(batches, [])
+
+    with asyncio.Runner() as runner:
+        while records := runner.run(more()):
+            yield from (record.value for record in records if record.value)

@@ -102,6 +102,7 @@ async def _run(context: Context, health: Health) -> None:
                 _crash(error)
 
     async def on_assigned(sender: Any, assigned: set[Any], **more: Any) -> None:
+        health.track({tp.partition: health.positions.get(tp.partition) for tp in assigned}, {})
         health.joined = True
         if not assigned:
             app.add_future(agent.release())
