@@ -21,9 +21,9 @@ EFFORT = Effort(teacher_examples=4000, student_examples=80_000, most_ngrams=120_
 JUDGED = 8  # the teacher reads one ordinary comment in this many
 
 
-def texts(name, keep=lambda _: True, is_ordinary=False):
+def texts(name, keep=lambda _: True, **source):
     posts = filter(keep, read(name))
-    return [Text(f"{name}/{post['user_id']}", post["text"], is_ordinary) for post in posts]
+    return [Text(f"{name}/{post['user_id']}", post["text"], **source) for post in posts]
 
 
 def in_main_language(posts):
@@ -42,7 +42,7 @@ def build(encode, grammars=()):
     ordinary = in_main_language(ordinary)
     posts = [
         *texts("weibo_posts", lambda post: not is_held_out(post)),
-        *texts("support_forum_text"),
+        *texts("support_forum_text", is_support=True),
         *(post for post in ordinary if post in judged),
     ]
     background = [post for post in ordinary if post not in judged]

@@ -66,8 +66,8 @@ def distil(
     before, after = (read_texts(each, texts)[0] for each in (base.scorer.screen, screen))
     print(
         note,
-        f"It reads {np.mean(after >= 0):.0%} of them (before: {np.mean(before >= 0):.0%}) and finds "
-        f"a symptom in {np.mean(after > 0.5):.1%} (before: {np.mean(before > 0.5):.1%}).",
+        f"It reads {np.mean(after >= 0):.0%} of them (before: {np.mean(before >= 0):.0%}) and "
+        f"finds a symptom in {np.mean(after > 0.5):.1%} (before: {np.mean(before > 0.5):.1%}).",
         f"Wrote model {model.id} to {out}. Its thresholds are the old screen's: "
         "set them again with `earlyrisk calibrate` before you use it.",
         sep="\n",

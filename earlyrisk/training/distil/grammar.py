@@ -34,17 +34,17 @@ _SYMPTOM_WEIGHTS = [2 if name in ("low_mood", "self_harm") else 1 for name in SY
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _RULE = re.compile(r"\{(\w+)(?:\.(\d))?\}")
 _VERB = re.compile(r"^([\w-]+)/([\w-]+)/([\w-]+)")
+_SPELLINGS = (
+    ("^I", ""), ("^I'm", ""), ("want to", "wanna"), ("going to", "gonna"), ("you", "u"),
+    ("your", "ur"), ("because", "cuz"), ("because", "bc"), ("and", "&"), ("really", "rly"),
+    ("so", "sooo"), ("people", "ppl"), ("anymore", "any more"), ("myself", "my self"),
+    ("fucking", "fkn"), ("I don't know", "idk"), ("can't", "can not"), ("^我", ""), ("我", "俺"),
+    ("想死", "想s"), ("自杀", "紫砂"), ("抑郁", "玉玉"), ("睡不着", "睡不著"), ("没", "沒"),
+    ("觉得", "覺得"), ("难", "難"), ("，", " "),
+)  # fmt: skip
 _CASUAL = [
     (re.compile(rf"\b{formal}\b" if formal.isascii() else formal), casual)
-    for formal, _, casual in (
-        pair.partition(">")
-        for pair in (
-            "^I>;^I'm>;want to>wanna;going to>gonna;you>u;your>ur;because>cuz;because>bc;and>&;"
-            "really>rly;so>sooo;people>ppl;anymore>any more;myself>my self;fucking>fkn;"
-            "I don't know>idk;can't>can not;^我>;我>俺;想死>想s;自杀>紫砂;抑郁>玉玉;睡不着>睡不著;"
-            "没>沒;觉得>覺得;难>難;，> "
-        ).split(";")
-    )
+    for formal, casual in _SPELLINGS
 ]
 
 

@@ -14,7 +14,8 @@ from earlyrisk.models.text import sentences_of
 from earlyrisk.training.distil.grammar import Rules, write, write_many
 from earlyrisk.training.distil.teacher import targets_of
 
-_DILUTION = 0.4  # how far a post's log-odds lie from its strongest sentence, towards its mean
+_DILUTION = 0.55  # how far a post's log-odds lie from its strongest sentence, towards its mean
+_SUPPORT = 1.2  # log-odds for a longer post from a mental-health forum
 _CLEAR = 0.7  # the teacher's probability from which a real sentence is worth turning around
 _SHORT = 100  # characters
 _YES, _NO, _LOOK_ALIKE = 0.97, 0.002, 0.02
@@ -38,21 +39,26 @@ class Lesson(NamedTuple):
     is_graded: bool = False  # whether small differences between low targets mean anything
 
 
-def real_lessons(posts: Sequence[Sequence[str]], judged: Array) -> list[Lesson]:
-    """Each judged sentence alone, and the posts of several sentences whole."""
-    logits = logit(np.clip(judged, 1e-6, None))
-    by_post = np.split(logits, np.cumsum([len(post) for post in posts])[:-1])
-    longer = [i for i, post in enumerate(posts) if len(post) > 1]
-    pooled = np.zeros((len(longer), OUTPUTS), np.float32)
-    for row, i in zip(pooled, longer, strict=True):
-        overall = by_post[i][:, OVERALL]
-        strongest = by_post[i].max(axis=0)
-        evidence = expit(overall.max() - _DILUTION * (overall.max() - overall.mean()))
-        row[:] = evidence * expit(strongest) / expit(overall.max())
-    return [
-        Lesson([sentence for post in posts for sentence in post], judged, 1.0, True),
-        Lesson(["\n".join(posts[i]) for i in longer], pooled, 3.0, True),
-    ]
+def whole_post_lesson(
+    posts: Sequence[Sequence[str]], judged: Array, is_support: Sequence[bool], rng: random.Random
+) -> Lesson:
+    """Posts of several sentences, and extracts from them.
+
+    An extract keeps the mood of its whole post, which teaches the quieter signs of a bad time.
+    """
+    texts, targets = [], []
+    by_post = np.split(judged, np.cumsum([len(post) for post in posts])[:-1])
+    for post, outputs, in_forum in zip(posts, by_post, is_support, strict=True):
+        if len(post) < 2:
+            continue
+        mood, every = logit(outputs[:, OVERALL]).mean(), range(len(post))
+        extracts = [rng.sample(every, rng.randint(3, len(post) - 1)) for _ in every[3::2]]
+        for chosen in (every, *extracts):
+            strongest = outputs[list(chosen)].max(axis=0)
+            odds = (1 - _DILUTION) * logit(strongest[OVERALL]) + _DILUTION * mood
+            texts.append("\n".join(post[i] for i in chosen))
+            targets.append(expit(odds + _SUPPORT * in_forum) * strongest / strongest[OVERALL])
+    return Lesson(texts, np.array(targets, np.float32).reshape(-1, OUTPUTS), 2.0, True)
 
 
 def background_lesson(texts: Sequence[str]) -> Lesson:
@@ -80,7 +86,7 @@ def turned_lesson(
     """Real statements, put into someone else's mouth: look-alikes in the community's own words."""
     english, chinese = grammars
     texts = []
-    for i in np.flatnonzero(judged[:, OVERALL] > _CLEAR):
+    for i in np.flatnonzero(judged[:, OVERALL] > _CLEAR).tolist():
         sentence = sentences[i]
         if _FIRST_PERSON.search(sentence):
             texts.append(_of_someone_else(sentence, rng.choice(_OTHER_PEOPLE)))

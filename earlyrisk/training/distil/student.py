@@ -24,8 +24,9 @@ from earlyrisk.training.distil.lesson import Lesson
 _BATCH, _LEAST_STEPS = 512, 300
 _ROW_RATE, _LAYER_RATE = 0.12, 5e-3
 _DROPPED = np.array([0, 0.1, 0.3, 0.45])  # by order: new text has fewer known long n-grams
-_DECAY = 0.02  # the penalty on a row's square in each batch that uses it
+_DECAY = 0.04  # the penalty on a row's square in each batch that uses it
 _LARGEST = 3.0  # of a row's values, which are stored in 8 bits
+_SHRINKAGE = 0.3
 _GRADING = 0.05  # the weight of the error in log-odds, which keeps low scores in order
 
 
@@ -68,7 +69,7 @@ def forward(layers: Tensor, sums: Tensor, lengths: Tensor, sizes: Tensor) -> Ten
 
 
 def fit_screen(lessons: Sequence[Lesson], base: Screen, new_keys: Array, epochs: int) -> Screen:
-    """Learn rows for `new_keys`. The base's rows and layers stay as they are, unless it is blank."""
+    """Learn rows for `new_keys`. The base's rows and layers stay fixed, unless it is blank."""
     keys, kept = np.concatenate([base.keys, new_keys]), len(base.keys)
     bags = bags_of([text for lesson in lessons for text in lesson.texts], keys)
     sizes = [len(lesson.texts) for lesson in lessons]
@@ -82,7 +83,7 @@ def fit_screen(lessons: Sequence[Lesson], base: Screen, new_keys: Array, epochs:
     squares = np.where(np.arange(len(keys)) < kept, np.inf, 1e-7).astype(np.float32)
     optimiser = torch.optim.AdamW([layers], _LAYER_RATE, weight_decay=0)
 
-    rng, usable = np.random.default_rng(0), np.flatnonzero(np.diff(bags.bounds))
+    rng, usable = np.random.default_rng(0), _texts_using(bags, kept)
     steps = max(epochs * len(usable) // _BATCH, _LEAST_STEPS)
     order = np.concatenate(
         [rng.permutation(usable) for _ in range(steps * _BATCH // len(usable) + 1)]
@@ -104,11 +105,29 @@ def fit_screen(lessons: Sequence[Lesson], base: Screen, new_keys: Array, epochs:
         moved = rows[used] - rates * (gradient + _DECAY / _BATCH * rows[used])
         rows[used] = np.clip(moved, -127 * scale, 127 * scale)
     stored = np.rint(rows / scale).astype(np.int8)
-    return Screen(keys, build_table(keys), stored, layers.detach().numpy())
+    return Screen(keys, build_table(keys), stored, base.layers if kept else _shrunk(layers))
+
+
+def _texts_using(bags: Bags, first_key: int) -> Array:
+    """The texts that have an n-gram from this one on. The others can teach nothing."""
+    seen = np.append(0, np.cumsum(bags.counts.indices >= first_key))
+    return np.flatnonzero(np.diff(seen[bags.counts.indptr[bags.bounds]]))
+
+
+def _shrunk(fitted: Tensor) -> Array:
+    """Move weight from a post's strongest sentence to its mean, which leaves one sentence as it is.
+
+    In new text the strongest of many sentences is more often a misreading than in the lessons.
+    """
+    layers = fitted.detach().numpy()
+    last = [symptoms.OUTPUT_BIAS, *range(OUTPUT, len(layers))]
+    layers[last, CONTEXT + OVERALL] += _SHRINKAGE * layers[last, OVERALL]
+    layers[last, OVERALL] *= 1 - _SHRINKAGE
+    return layers
 
 
 def _new_layers() -> Tensor:
-    layers = torch.randn(symptoms.LAYER_ROWS, WIDTH) * (2 / WIDTH) ** 0.5
+    layers: Tensor = torch.randn(symptoms.LAYER_ROWS, WIDTH) * (2 / WIDTH) ** 0.5
     layers[:HIDDEN] = 0.05
     layers[symptoms.ROW_SCALE] = _LARGEST / 127
     layers[symptoms.OUTPUT_BIAS, :OUTPUTS] = -3

@@ -24,6 +24,7 @@ class Text(NamedTuple):
     author: str
     text: str
     is_ordinary: bool = False  # by someone drawn from the general public
+    is_support: bool = False  # from a mental-health forum
 
 
 class Effort(NamedTuple):
@@ -64,10 +65,12 @@ def teach(
         written = [lesson.written_lesson(rules, effort.student_examples, rng) for rules in grammars]
         lessons = [
             *written,
-            *lesson.real_lessons(cut, judged),
+            lesson.Lesson(sentences, judged, is_graded=True),
+            lesson.whole_post_lesson(cut, judged, [post.is_support for post in posts], rng),
             lesson.turned_lesson(sentences, judged, grammars, rng),
             lesson.background_lesson([post.text for post in background]),
         ]
         own = [] if len(base.keys) else [text for each in written for text in each.texts]
         keys = choose_ngrams(shared, own, [*own, *texts], base.keys, effort.most_ngrams)
+        torch.manual_seed(0)
         return fit_screen(lessons, base, keys, effort.epochs)

@@ -82,7 +82,7 @@ def _nearness(vectors: Array, anchors: Array) -> Array:
 
 
 def _nearest(vectors: Array, anchors: Array) -> Array:
-    blocks = torch.from_numpy(vectors).split(4096)
+    blocks = torch.split(torch.from_numpy(vectors), 4096)
     cosines = (block @ torch.from_numpy(anchors).T for block in blocks)
     return torch.cat([block.topk(_NEAREST).values.mean(1) for block in cosines]).numpy()
 
