@@ -65,7 +65,7 @@ def _check_model(model: Model, is_starter: bool) -> Iterator[Finding]:
     elif budget is None:
         yield warning("model", f"{model.id} has thresholds that were set on no budget", fix)
     else:
-        yield ok("model", f"{model.id} is set to alert {budget:.1%} of users in four weeks")
+        yield ok("model", f"{model.id} has a budget of {budget:.1%} of users in four weeks")
 
 
 def _check_groups(topics: Topics) -> Finding:

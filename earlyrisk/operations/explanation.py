@@ -54,6 +54,7 @@ class Explanation(Struct):
     window: Window | None
     alerts: list[Alert]
     risk_over_time: list[Point]
+    is_rebuilt: bool  # that risk is of the present window's posts alone, not what the workers saw
 
 
 def explanation_of(history: History, model: Model, needs_opt_in: bool) -> Explanation:
@@ -69,6 +70,7 @@ def explanation_of(history: History, model: Model, needs_opt_in: bool) -> Explan
             Point(from_micros(end), round(risk_of(odds), 6), round(risk_of(threshold), 6))
             for end, odds, threshold in history.course
         ],
+        is_rebuilt=history.unread is not None,
     )
 
 

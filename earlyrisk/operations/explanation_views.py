@@ -43,7 +43,7 @@ def as_page(explanation: Explanation) -> str:
         reasons=_reasons(explanation.window),
         tables=list(_leading_tables(explanation)),
         details=list(_detail_tables(explanation.window)),
-        plot=_risk_plot(explanation.risk_over_time) if explanation.risk_over_time else None,
+        plot=_risk_plot(explanation) if explanation.risk_over_time else None,
         symptoms=_SYMPTOMS,
     )
 
@@ -107,17 +107,28 @@ def _detail_tables(window: Window | None) -> Iterator[Table]:
     yield Table(["Feature, unless 0 or missing", "Value", "Aligned" if aligned else ""], rows)
 
 
-def _risk_plot(points: list[Point]) -> Markup:
-    step = 1 + len(points) // _MOST_POINTS
-    peaks = (max(points[i : i + step], key=lambda p: p.risk) for i in range(0, len(points), step))
-    points = [*peaks, points[-1]]
+def _risk_plot(explanation: Explanation) -> Markup:
+    points, alerts = _thinned(explanation.risk_over_time), explanation.alerts
     times = [point.at.timestamp() for point in points]
-    first = datetime.combine(points[0].at.date(), datetime.min.time(), UTC)
-    gap = timedelta(days=(points[-1].at - first).days // 6 + 1)
-    ticks = {(day := first + i * gap).timestamp(): f"{day:%Y-%m-%d}" for i in range(6)}
+    name = "risk from the present window's posts alone" if explanation.is_rebuilt else "risk"
     lines = {
-        "risk": (times, [point.risk for point in points]),
+        name: (times, [point.risk for point in points]),
         "threshold": (times, [point.threshold for point in points]),
     }
+    if alerts:  # each a stroke up from the axis
+        lines["risk at each alert, as it was sent"] = (
+            [alert.at.timestamp() for alert in alerts for _ in range(3)],
+            [risk for alert in alerts for risk in (0, alert.risk, 0)],
+        )
+    start = min([points[0].at, *(alert.at for alert in alerts)])
+    first = datetime.combine(start.date(), datetime.min.time(), UTC)
+    gap = timedelta(days=(points[-1].at - first).days // 6 + 1)
+    ticks = {(day := first + i * gap).timestamp(): f"{day:%Y-%m-%d}" for i in range(6)}
     dates = Axis("Date (UTC)", (first.timestamp(), (first + 6 * gap).timestamp()), ticks=ticks)
     return line_plot("Risk over time", lines, dates, Axis("Risk", (0, 1)), width=780)
+
+
+def _thinned(points: list[Point]) -> list[Point]:
+    step = 1 + len(points) // _MOST_POINTS
+    peaks = (max(points[i : i + step], key=lambda p: p.risk) for i in range(0, len(points), step))
+    return [*peaks, points[-1]]

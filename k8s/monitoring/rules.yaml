@@ -93,15 +93,19 @@ spec:
             summary: Over five times the budgeted number of users were raised in six hours.
             runbook: docs/runbooks.md#earlyriskalertflood
 
+        # The budget is only a ceiling, so last week's count is the better guide.
         - alert: EarlyriskNoAlerts
           expr: |
             sum by (job) (increase(earlyrisk_alerts_total{job!~".*shadow", status="raised"}[7d])) == 0
-            and 7 * job:earlyrisk_budgeted_alerts:per_day >= 10
+            and (
+              sum by (job) (increase(earlyrisk_alerts_total{status="raised"}[7d] offset 7d)) >= 10
+              or 7 * job:earlyrisk_budgeted_alerts:per_day >= 100
+            )
             and max by (job) (earlyrisk_ready offset 7d)
           for: 1h
           labels: { severity: warning }
           annotations:
-            summary: Nobody was raised in a week, though the budget allows for ten or more.
+            summary: Nobody was raised in a week, though many alerts were to be expected.
             runbook: docs/runbooks.md#earlyrisknoalerts
 
         - alert: EarlyriskDrift

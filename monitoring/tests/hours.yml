@@ -18,21 +18,25 @@ tests:
         exp_samples: [{ labels: '{alertname="EarlyriskNoPosts", job="a"}', value: 1 }]
 
   - name: a week with no alert, but not in a community too small to expect one
-    interval: 5m
+    interval: 30m
     input_series:
-      - { series: 'earlyrisk_ready{job="a"}', values: 1x2040 }
-      - { series: 'earlyrisk_alert_budget{job="a"}', values: 0.02x2040 }
-      - { series: 'earlyrisk_users_tracked{job="a", partition="0"}', values: 14000x2040 }
-      - { series: 'earlyrisk_alerts_total{job="a", status="raised"}', values: 3x2040 }
-      - { series: 'earlyrisk_ready{job="small"}', values: 1x2040 }
-      - { series: 'earlyrisk_alert_budget{job="small"}', values: 0.02x2040 }
-      - { series: 'earlyrisk_users_tracked{job="small", partition="0"}', values: 100x2040 }
-      - { series: 'earlyrisk_alerts_total{job="small", status="raised"}', values: 0x2040 }
+      - { series: 'earlyrisk_ready{job="large"}', values: 1x440 }
+      - { series: 'earlyrisk_alert_budget{job="large"}', values: 0.02x440 }
+      - { series: 'earlyrisk_users_tracked{job="large", partition="0"}', values: 28000x440 }
+      - { series: 'earlyrisk_alerts_total{job="large", status="raised"}', values: 0x440 }
+      - { series: 'earlyrisk_ready{job="stopped"}', values: 1x440 }
+      - { series: 'earlyrisk_alerts_total{job="stopped", status="raised"}', values: 0+1x40 40x399 }
+      - { series: 'earlyrisk_ready{job="small"}', values: 1x440 }
+      - { series: 'earlyrisk_alert_budget{job="small"}', values: 0.02x440 }
+      - { series: 'earlyrisk_users_tracked{job="small", partition="0"}', values: 3000x440 }
+      - { series: 'earlyrisk_alerts_total{job="small", status="raised"}', values: 0+1x2 2x437 }
     promql_expr_test:
       - { expr: *firing, eval_time: 6d, exp_samples: [] }
       - expr: *firing
-        eval_time: 7d90m
-        exp_samples: [{ labels: '{alertname="EarlyriskNoAlerts", job="a"}', value: 1 }]
+        eval_time: 9d
+        exp_samples:
+          - { labels: '{alertname="EarlyriskNoAlerts", job="large"}', value: 1 }
+          - { labels: '{alertname="EarlyriskNoAlerts", job="stopped"}', value: 1 }
 
   - name: lasting drift and unreadable posts, but not one odd hour
     interval: 1m

@@ -66,7 +66,8 @@ def explained(earlyrisk, running, *arguments):
 def test_the_servers_and_the_files_give_one_explanation(earlyrisk, running, tmp_path, user):
     (path := tmp_path / "posts.jsonl").write_bytes(encode_lines(EVENTS))
     from_files = explained(earlyrisk, running, user, path)
-    assert explained(earlyrisk, running, user) == from_files | {"unread_offsets": 0}
+    only_live = {"unread_offsets": 0, "is_rebuilt": True}
+    assert explained(earlyrisk, running, user) == from_files | only_live
     assert from_files["decision"]["alerted"] == (user in ("low", "middling"))
 
 
