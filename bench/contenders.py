@@ -40,6 +40,11 @@ class Contender:
         with open_topics(live.settings) as topics:
             topics.ensure(["posts", "alerts"])
 
+    def check_alive(self) -> None:
+        for worker in self.live.workers:
+            if worker.process.poll() is not None:
+                raise RuntimeError(worker.log.read_text()[-2000:])
+
     def cpu_seconds(self) -> float:
         return sum(sum(psutil.Process(w.process.pid).cpu_times()[:2]) for w in self.live.workers)
 
@@ -144,14 +149,15 @@ class Peer(Contender):
 
 class Batched(Peer):
     name, module = "batched script", "batched"
+    share = 0.2
 
 
 class PlainFaust(Peer):
-    name, module, share, reads_uncommitted = "plain Faust", "plain_faust", 0.015, True
+    name, module, share, reads_uncommitted = "plain Faust", "plain_faust", 0.003, True
 
 
 class Quix(Peer):
-    name, module, share = "Quix Streams", "quix", 0.5
+    name, module, share = "Quix Streams", "quix", 0.1
 
     def keep(self, value: bytes, keys: Iterator[str]) -> None:
         """It takes this window for a user whom it has not seen, which spares it a disk read."""

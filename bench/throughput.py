@@ -17,7 +17,7 @@ import redis
 
 from bench.contenders import Batched, Contender, Earlyrisk, PlainFaust, Quix
 from bench.workloads import BACKLOGS, LONG_WINDOWS, Workload, full_model
-from scripts.deployment import Deployment, wait_until
+from scripts.deployment import Deployment
 from scripts.servers import Kafka, Redis
 
 _LONG = "10,000-post windows"
@@ -60,7 +60,9 @@ def backlog(bench: Bench, contender: Contender, first: int, count: int) -> tuple
     producer = contender.stage(posts)
     cpu, wall = early if contender.reads_uncommitted else clocks()
     producer.commit_transaction()
-    wait_until(lambda: time.sleep(0.1) or contender.done() >= target, 600, contender.name)
+    while contender.done() < target:
+        contender.check_alive()
+        time.sleep(0.2)
     wall = time.monotonic() - wall
     contender.finish()
     return count / (clocks()[0] - cpu), count / wall

@@ -15,7 +15,7 @@ from scripts.deployment import EARLYRISK
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TRAINING = DATA / "twitter"
-START = datetime(2020, 1, 1, tzinfo=UTC)
+START = datetime(2010, 1, 1, tzinfo=UTC)
 WINDOW = timedelta(days=28)
 
 
@@ -23,7 +23,7 @@ WINDOW = timedelta(days=28)
 class Workload:
     texts: str = "twitter"
     users: int = 100_000
-    posts: int = 200_000  # in each backlog
+    posts: int = 600_000  # in each backlog
     window: int = 20  # the posts in an average user's window
     skewed: bool = False
     keyed: bool = True
@@ -61,8 +61,8 @@ BACKLOGS = {
     "1,000,000 users": replace(TWEETS, users=1_000_000),
     "skewed users": replace(TWEETS, skewed=True),
     "unkeyed": replace(TWEETS, keyed=False),
-    "long Reddit posts": replace(TWEETS, texts="support_forum_text", posts=20_000, users=10_000),
-    "Chinese": replace(TWEETS, texts="weibo_posts", posts=100_000, users=50_000),
+    "long Reddit posts": replace(TWEETS, texts="support_forum_text", posts=60_000, users=10_000),
+    "Chinese": replace(TWEETS, texts="weibo_posts", posts=300_000, users=50_000),
     "two workers": replace(TWEETS, workers=2),
 }
 LONG_WINDOWS = replace(TWEETS, users=200, window=10_000)

@@ -42,7 +42,7 @@ _TABLE = _tabulate()
 @inlined
 def read_character(data: Array, at: int) -> tuple[int, int, int]:
     """The kind and plain form of the character at `at` in valid UTF-8, and where the next is."""
-    point = int(data[at])
+    point = int(data[np.uint64(at)])  # unsigned, to spare numba's check for a negative index
     size = 1
     if point >= 0x80:
         size = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
@@ -51,5 +51,5 @@ def read_character(data: Array, at: int) -> tuple[int, int, int]:
             point = point << 6 | int(data[at + i]) & 0x3F
         if point >= _TABULATED:
             return (SYLLABLE if point < 0x40000 else SILENT), point, at + size
-    entry = int(_TABLE[point])
+    entry = int(_TABLE[np.uint64(point)])
     return entry >> 24, entry & 0xFFFFFF, at + size

@@ -7,11 +7,13 @@ title marks, and a sentence after a leading `>`. An unclosed quotation mark hide
 import numpy as np
 
 from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.table import build_table, find
 from earlyrisk.models.text import MENTION, tokens_of
 
 _RT, _SLASH, _ANGLE, _STRAIGHT = tokens_of('rt / > "')["hash"]
 _CURLY, _CORNER, _TITLE = tokens_of("“「《")["hash"]
 _END_CURLY, _END_CORNER, _END_TITLE = tokens_of("”」》")["hash"]
+_OPENERS = build_table(np.array([_RT, _SLASH, _ANGLE, _STRAIGHT, _CURLY, _CORNER, _TITLE]))
 _SHORTEST = 3  # fewer tokens in quotes are the author's own irony: I am "fine"
 
 
@@ -78,7 +80,7 @@ def _closes_irony(grams: Array, at: int) -> bool:
 @inlined
 def may_quote(hashed: np.uint64) -> bool:
     """A quick test: only at these tokens can `next_own` move on."""
-    return hashed in (_RT, _SLASH, _ANGLE, _STRAIGHT, _CURLY, _CORNER, _TITLE)
+    return find(_OPENERS, hashed) >= 0  # `in` would become a search that always mispredicts
 
 
 @compiled

@@ -57,15 +57,15 @@ def log_odds(
     total = model.prior + model.time_weights[hour] + model.time_weights[24 + weekend]
     table, weights = model.table, model.weights
     words = known_words = known = 0
-    for i in range(count):
+    for i in range(count if len(weights) else 0):
         gram = grams[i]
         is_word = gram.is_word & (gram.order == 1)
         words += is_word
         row = find(table, gram.hash)
-        if row >= 0:
-            total += weights[row]
-            known += 1
-            known_words += is_word
+        is_known = row >= 0  # a branch on this could not be predicted
+        total += weights[max(row, 0)] * is_known
+        known += is_known
+        known_words += is_word & is_known
     return total, known > 0 and known_words * _WORDS_PER_KNOWN_WORD >= words
 
 

@@ -7,6 +7,7 @@ letter with its marks, an emoji and a punctuation mark are each one token; so is
     "I don't want 2 go."  ->  i | dont want | go | .
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,6 @@ _PRIME = np.uint64(0x100000001B3)
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
 LINK, MENTION = np.uint64(1), np.uint64(2)
 _DOT, _ELLIPSIS, _AT = ord("."), ord("…"), ord("@")
-_LINK_STARTS = tuple(np.frombuffer(start, np.uint8) for start in (b"http://", b"https://", b"www."))
 _NEGATION_WORDS = """no not never nor neither without cannot aint arent cant couldnt didnt doesnt
 dont hadnt hasnt havent isnt shouldnt wasnt werent wont wouldnt 不 没 沒 别 別 无 無 未"""
 
@@ -57,15 +57,18 @@ def join(left: np.uint64, right: np.uint64) -> np.uint64:
     return (mixed ^ (mixed >> np.uint64(32))) + right
 
 
+_HTTP, _HTTPS, _WWW = (
+    reduce(lambda hashed, point: np.uint64(extend(hashed, point)), word, EMPTY_HASH)
+    for word in (b"http", b"https", b"www")
+)
+
+
 @inlined
-def _is_link(data: Array, at: int, stop: int) -> bool:
-    for start in _LINK_STARTS:
-        i = 0
-        while i < len(start) and at + i < stop and data[at + i] | 0x20 == start[i]:
-            i += 1
-        if i == len(start):
-            return True
-    return False
+def _starts_link(word: np.uint64, data: Array, at: int, stop: int) -> bool:
+    """Whether this word, which ends at `at`, is the http of http:// or the www of www.a."""
+    if word == _WWW:
+        return bool(at + 1 < stop and data[at] == _DOT and data[at + 1] > 0x2F)
+    return bool(word in (_HTTP, _HTTPS) and at + 1 < stop and data[at] == 58 and data[at + 1] == 47)
 
 
 @inlined
@@ -93,11 +96,7 @@ def tokenise(data: Array, at: int, stop: int, tokens: Array) -> int:
         if in_number or kind in (SPACE, NEWLINE, SILENT, MARK):
             continue
         hashed = extend(EMPTY_HASH, point)
-        if point in (104, 119) and _is_link(data, start, stop):
-            hashed, kind = LINK, SYMBOL
-            while at < stop and 0x20 < data[at] < 0x7F:
-                at += 1
-        elif kind in (LETTER, SYLLABLE):
+        if kind in (LETTER, SYLLABLE):
             while at < stop:
                 inner, point, following = read_character(data, at)
                 if inner == MARK or (inner == LETTER and kind == LETTER):
@@ -105,6 +104,10 @@ def tokenise(data: Array, at: int, stop: int, tokens: Array) -> int:
                 elif inner != SILENT:
                     break
                 at = following
+            if _starts_link(hashed, data, at, stop):
+                hashed, kind = LINK, SYMBOL
+                while at < stop and 0x20 < data[at] < 0x7F:
+                    at += 1
         elif point == _AT and at < stop and read_character(data, at)[0] in (LETTER, SYLLABLE):
             hashed, at = MENTION, _end_of_name(data, at, stop)
         elif point in (_DOT, _ELLIPSIS):

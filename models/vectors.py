@@ -46,5 +46,20 @@ def _add_row(_: Any, vector: Any, matrix: Any, row: Any, factor: Any) -> Any:
     return numba.void(vector, matrix, numba.intp, numba.float32), generate
 
 
+def _prefetch_row(_: Any, matrix: Any, row: Any) -> Any:
+    """`prefetch_row(matrix, row)`: start to load a row that `add_row` will want."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(matrix)(context, builder, arguments[0]).data
+        place = builder.gep(data, [builder.mul(arguments[1], arguments[1].type(WIDTH))])
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *(flag.type for flag in flags)])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [place, *flags])
+
+    return numba.void(matrix, numba.intp), generate
+
+
+prefetch_row: Any = intrinsic(_prefetch_row)
 new_vector: Any = intrinsic(_new_vector)
 add_row: Any = intrinsic(_add_row)

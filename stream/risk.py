@@ -12,7 +12,7 @@ from earlyrisk.models.network import network_logit
 from earlyrisk.models.step_two import TWO_STEP, step_two_log_odds, twelve_numbers
 from earlyrisk.state.features import table_one
 from earlyrisk.state.records import DAY
-from earlyrisk.stream.batch import platform_code
+from earlyrisk.stream.fields import platform_code
 
 # All that goes into one judgement. `two_step` leaves out posts that step one could not read.
 VIEW = np.dtype(

@@ -23,9 +23,9 @@ def main(training: Path, folder: Path) -> None:
     analyse, first, second = model.vectoriser.build_analyzer(), model.step_one, model.step_two
     odds = (first.feature_log_prob_[1] - first.feature_log_prob_[0]).tolist()
     weights = {gram: odds[column] for gram, column in model.vectoriser.vocabulary_.items()}
-    clock, prior = odds[-26:], first.class_log_prior_[1] - first.class_log_prior_[0]
+    clock, prior = odds[-26:], float(first.class_log_prior_[1] - first.class_log_prior_[0])
     terms = list(zip(*second.theta_.tolist(), *(0.5 / second.var_).tolist(), strict=True))
-    at_zero = second.predict_joint_log_proba([[0] * 12])[0]
+    at_zero = second.predict_joint_log_proba([[0] * 12])[0].tolist()
     constant = at_zero[1] - at_zero[0] - sum(a * a * u - b * b * v for a, b, u, v in terms)
     full_window, seen = (folder.parent / "window").read_bytes(), count(1)
 

@@ -16,7 +16,8 @@ from earlyrisk.models.compiled import Array
 from earlyrisk.models.packed import Packed, pack_bytes
 from earlyrisk.models.scorer import Scorer, score_texts
 from earlyrisk.state.records import LONG_AGO, POST
-from earlyrisk.stream.batch import full_texts, local_clock, make_batch
+from earlyrisk.stream.batch import full_texts, make_batch
+from earlyrisk.stream.fields import local_clock
 from earlyrisk.stream.standing import Standing
 
 UNLABELLED = -1

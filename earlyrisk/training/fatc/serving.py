@@ -9,7 +9,7 @@ import numpy as np
 from earlyrisk.models.bundle import Model, Reference
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.fusion import NETWORK_PART, PARTS, WITH_NETWORK, WITHOUT_NETWORK, tempered
-from earlyrisk.stream.batch import platform_code
+from earlyrisk.stream.fields import platform_code
 from earlyrisk.stream.risk import VIEW
 from earlyrisk.training import fit
 from earlyrisk.training.fatc.choice import Choice

@@ -13,7 +13,7 @@ from earlyrisk.events import Post
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.features import FEATURES
 from earlyrisk.readers import ReadOptions, Report, Table, read_events
-from earlyrisk.stream.batch import platform_code
+from earlyrisk.stream.fields import platform_code
 from earlyrisk.training.fatc.domain import Domain
 from earlyrisk.training.replay import Cohort, sample_windows
 from earlyrisk.training.timelines import UNLABELLED, Timelines, rows_of

@@ -1,0 +1,127 @@
+"""A post's fields other than its text, as the numbers of its record.
+
+Each loop packs all that it needs from a post at once, which is several times quicker than a list
+for each field.
+"""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
+
+import numpy as np
+
+from earlyrisk.events import Post, seconds, zone
+from earlyrisk.models.compiled import Array
+from earlyrisk.models.packed import pack_bytes
+from earlyrisk.state.records import DAY, HOUR, LONG_AGO, MISSING, RATIO_SCALE, VISUAL_SCALE
+
+_SECOND = 1_000_000
+_LARGEST = 2**31 - 1
+_MALE, _FEMALE = ("m", "male", "man", "男", "0", "0.0"), ("f", "female", "woman", "女", "1", "1.0")
+
+_pack_common = struct.Struct("8q").pack
+_pack_profile = struct.Struct("7q").pack
+
+
+@lru_cache(maxsize=256)
+def platform_code(name: str | None) -> int:
+    return zlib.crc32(name.strip().lower().encode()) if name else 0
+
+
+def micros(times: Sequence[datetime | float]) -> Array:
+    try:
+        in_seconds = np.fromiter(map(datetime.timestamp, times), "f8", len(times))  # type: ignore[arg-type]
+    except TypeError:
+        in_seconds = np.fromiter(map(seconds, times), "f8", len(times))
+    return np.rint(in_seconds * _SECOND).astype(np.int64)
+
+
+def local_clock(posts: Sequence[Post], at: Array, timezone: str) -> tuple[Array, Array]:
+    """Each post's local hour, and whether it is the weekend there."""
+    local = at.copy()
+    if elsewhere := [
+        i
+        for i, post in enumerate(posts)
+        if post.timezone or timezone != "UTC" or getattr(post.created_at, "tzinfo", UTC) is not UTC
+    ]:
+        # Clocks change only on a quarter hour.
+        quarters = (at[elsewhere] // (HOUR // 4)).tolist()
+        zones = [_zone_of(posts[i], timezone) for i in elsewhere]
+        local[elsewhere] += np.fromiter(map(_offset_at, zones, quarters), np.int64, len(zones))
+    return (local // HOUR % 24).astype(np.uint8), (local // DAY + 3) % 7 >= 5
+
+
+def _zone_of(post: Post, default: str) -> tzinfo | None:
+    time = post.created_at
+    if not post.timezone and isinstance(time, datetime) and time.utcoffset():
+        return time.tzinfo
+    return zone(post.timezone or default)
+
+
+@lru_cache(maxsize=65536)
+def _offset_at(timezone: tzinfo, quarter: int) -> int:
+    within_range = min(max(quarter * 900, 0), 10**10)
+    offset = datetime.fromtimestamp(within_range, timezone).utcoffset() or timedelta()
+    return offset // timedelta(microseconds=1)
+
+
+def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
+    """Returns the ids and images that the records point into, and which posts are backfill."""
+    extras, rows, profiles = [], [], []
+    for post in posts:
+        extra, visual, profile = str(post.post_id).encode(), post.visual, post.profile
+        extras.append(extra + _visual_sums(visual) if visual else extra)
+        rows.append(
+            _pack_common(
+                len(extra),
+                MISSING if visual is None else len(visual),
+                # Counted from long ago, so that any edit beats a post that was never edited.
+                0 if post.edited_at is None else round(seconds(post.edited_at) * _SECOND) - LONG_AGO,
+                platform_code(post.platform) if post.platform else 0,
+                MISSING if post.reposts is None else post.reposts,
+                MISSING if post.replies is None else post.replies,
+                profile is not None,
+                post.backfill is True,
+            )
+        )
+        if profile is not None:
+            profiles.append(
+                _pack_profile(
+                    MISSING if profile.followers is None else profile.followers,
+                    MISSING if profile.following is None else profile.following,
+                    MISSING if profile.favorites is None else profile.favorites,
+                    MISSING if profile.post_count is None else profile.post_count,
+                    MISSING if (ratio := profile.mutual_ratio) is None else round(ratio * RATIO_SCALE),
+                    MISSING if profile.gender is None else _gender_code(profile.gender),
+                    MISSING if profile.name_length is None else min(profile.name_length, 127),
+                )
+            )
+
+    id_size, images, edited_at, platform, *counts, has_profile, backfill = _columns(rows, 8)
+    records["id_size"], records["images"] = id_size, images
+    records["edited_at"], records["platform"] = edited_at, platform
+    records["reposts"], records["replies"] = np.minimum(counts, _LARGEST)
+    records["has_profile"] = has_profile
+    if profiles:
+        given, columns = np.flatnonzero(has_profile), _columns(profiles, 7)
+        records["profile"][given] = np.minimum(columns[:4], _LARGEST).T
+        for name, column in zip(("mutual_ratio", "gender", "name_length"), columns[4:], strict=True):
+            records[name][given] = column
+    packed = pack_bytes(extras)
+    records["extra"] = packed.bounds[:-1]
+    return packed.data, backfill.astype(np.bool_)
+
+
+def _columns(rows: list[bytes], width: int) -> Array:
+    return np.frombuffer(b"".join(rows), np.int64).reshape(-1, width).T
+
+
+def _gender_code(gender: str | float) -> int:
+    name = str(gender).strip().lower()
+    return 0 if name in _MALE else 1 if name in _FEMALE else MISSING
+
+
+def _visual_sums(visual: list[list[float]]) -> bytes:
+    return bytes(np.rint(np.array(visual) * VISUAL_SCALE).sum(axis=0).astype("<u2"))
