@@ -86,7 +86,7 @@ _STORED = [
 ]
 _CACHED = [
     ("start", "i8"),  # the user's records are arena.posts[start : start + size]
-    ("room", "i8"),
+    ("room", "i8", 2),  # the part of arena.posts that is the user's; `start` drifts through it
     ("incoming", "i8"),
     ("changed_from", "i8"),  # the first record number that differs from the store, or NEVER
     ("stored_pages", "i8", 2),

@@ -73,7 +73,6 @@ def _expire(user: Row, posts: Array, heap: Array) -> None:
         user.start += 1
         user.first += 1
         user.size -= 1
-        user.room -= 1
 
 
 @compiled

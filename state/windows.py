@@ -13,6 +13,7 @@ from earlyrisk.models.compiled import Array, Row, compiled
 from earlyrisk.models.packed import Packed, pack_bytes
 from earlyrisk.state import codec
 from earlyrisk.state.records import NEVER, NEW_USER, POST, USER, Arena
+from earlyrisk.state.room import grown, move_to_room, room_needed
 from earlyrisk.state.store import Changes, Store, page_name
 
 _BYTES_PER_NAME = 150  # a user's id, and its entries in the dict and the list
@@ -57,7 +58,7 @@ class Windows:
     def add_to_heap(self, data: Array) -> int:
         start = self._heap_used
         self._heap_used += len(data)
-        self.arena = self.arena._replace(heap=_grown(self.arena.heap, self._heap_used))
+        self.arena = self.arena._replace(heap=grown(self.arena.heap, self._heap_used))
         self.arena.heap[start : self._heap_used] = data
         return start
 
@@ -92,7 +93,7 @@ class Windows:
         first, stop = len(self.user_ids), len(self.user_ids) + len(user_ids)
         self.slot_of.update(zip(user_ids, range(first, stop), strict=True))
         self.user_ids += user_ids
-        self.arena = self.arena._replace(users=_grown(self.arena.users, stop))
+        self.arena = self.arena._replace(users=grown(self.arena.users, stop))
         users = self.arena.users
         users[first:stop].view(np.uint64).reshape(len(user_ids), -1)[:] = NEW_USER.view(np.uint64)
 
@@ -119,7 +120,7 @@ class Windows:
         return packed
 
     def _decode(self, slots: Array, pages: Array, values: Packed) -> None:
-        heap = _grown(self.arena.heap, self._heap_used + len(values.data))
+        heap = grown(self.arena.heap, self._heap_used + len(values.data))
         self.arena = self.arena._replace(heap=heap)
         free = codec.decode_records(self.arena, slots, pages, values, self._heap_used)
         if free < 0:
@@ -140,49 +141,9 @@ class Windows:
 
     def _make_room(self, slots: Array, loaded: bool) -> None:
         users, posts, prints, heap = self.arena
-        stop = self._posts_used + _room_needed(users, slots)
-        self.arena = Arena(users, _grown(posts, stop), _grown(prints, stop), heap)
-        self._posts_used = _move_to_room(self.arena, slots, self._posts_used, loaded)
-
-
-def _grown(array: Array, size: int) -> Array:
-    if size <= len(array):
-        return array
-    larger = np.empty(2 * size, array.dtype)  # pages that are never written cost no memory
-    larger[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
-    return larger
-
-
-@compiled
-def _room_for(records: int) -> int:
-    return records + records // 2 + 2
-
-
-@compiled
-def _room_needed(users: Array, slots: Array) -> int:
-    for slot in slots:
-        users[slot].incoming += 1
-    needed = 0
-    for slot in slots:
-        user = users[slot]
-        if user.incoming > 0:
-            is_full = user.size + user.incoming > user.room
-            needed += is_full * _room_for(user.size + user.incoming)
-            user.incoming *= -is_full  # negative once counted
-    return needed
-
-
-@compiled
-def _move_to_room(arena: Arena, slots: Array, free: int, loaded: bool) -> int:
-    users, posts, prints, _ = arena
-    for slot in slots:
-        user = users[slot]
-        if user.incoming:
-            for i in range(user.size if loaded else 0):
-                posts[free + i], prints[free + i] = posts[user.start + i], prints[user.start + i]
-            user.start, user.room, user.incoming = free, _room_for(user.size - user.incoming), 0
-            free += user.room
-    return free
+        stop = self._posts_used + room_needed(users, slots)
+        self.arena = Arena(users, grown(posts, stop), grown(prints, stop), heap)
+        self._posts_used = move_to_room(self.arena, slots, self._posts_used, loaded)
 
 
 @compiled

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
@@ -23,6 +24,9 @@ from earlyrisk.stream.kafka.clients import kafka_errors
 SESSION_SECONDS = 10
 _POLL_SECONDS = 1.0
 _POLL_RECORDS = 10_000
+
+# Copying each compiled record into a ConsumerRecord would take longer than all else in a fetch.
+PartitionRecords._consumer_record = lambda self, partition, record: record
 
 
 class Fetched(NamedTuple):
