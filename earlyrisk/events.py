@@ -62,7 +62,7 @@ class Post(Struct, omit_defaults=True, gc=False):
     platform: Name | None = None
     timezone: Name | None = None
     is_repost: bool | None = None
-    likes: Count | None = None
+    likes: int | None = None
     reposts: Count | None = None
     replies: Count | None = None
     visual: Annotated[list[Visual], Meta(max_length=MAX_IMAGES)] | None = None
@@ -144,6 +144,11 @@ class _Envelope(Struct):
     user_id: Id | None = None
 
 
+class _Times(Struct):
+    created_at: Time
+    edited_at: Time | None = None
+
+
 _decode_post = msgspec.json.Decoder(Post).decode
 encode = msgspec.json.Encoder().encode
 encode_lines = msgspec.json.Encoder().encode_lines
@@ -160,8 +165,8 @@ def decode(record: bytes | None) -> Event:
             return _decode_post(record)
         except msgspec.ValidationError:
             envelope = msgspec.json.decode(record, type=_Envelope)
-            if envelope.type in (None, "post"):
-                raise
+        if envelope.type in (None, "post"):
+            return _decode_loose_post(record)
         return _decode_control(record, envelope)
     except msgspec.DecodeError as error:
         raise RejectedError(reason_for(error)) from None
@@ -183,6 +188,17 @@ def decode_all(records: Sequence[Any]) -> tuple[list[Event], dict[int, str]]:
         except RejectedError as error:
             reasons[index] = str(error)
     return events, reasons
+
+
+def _decode_loose_post(record: bytes) -> Post:
+    """Takes 3.0 or "3" for a count, 0 or 1 for a flag, and images' numbers in one flat list."""
+    fields = msgspec.json.decode(record)
+    visual = fields.get("visual")
+    if isinstance(visual, list) and not any(isinstance(number, list) for number in visual):
+        fields["visual"] = [visual[i : i + VISUAL_SIZE] for i in range(0, len(visual), VISUAL_SIZE)]
+    post = msgspec.convert(fields, Post, strict=False)
+    msgspec.convert(fields, _Times)  # "20260301" must not pass for a count of seconds
+    return post
 
 
 def _decode_control(record: bytes, envelope: _Envelope) -> Control:

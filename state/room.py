@@ -45,7 +45,8 @@ def move_to_room(arena: Arena, slots: Array, free: int, loaded: bool) -> int:
     for slot in slots:
         user = users[slot]
         if user.incoming:
-            if size := _new_room(user, user.size - user.incoming):
+            size = _new_room(user, user.size - user.incoming)
+            if size:
                 user.room[0], user.room[1] = free, free + size
                 free += size
             to = user.room[0]

@@ -22,6 +22,12 @@ def test_integer_ids_are_their_digits_and_unknown_fields_are_ignored():
     assert (event.post_id, event.user_id) == (str(2**70), "42")
 
 
+def test_numbers_as_data_frames_write_them_are_taken():
+    loose = record(reposts=3.0, is_repost=1, likes=-2, visual=[0.5] * 42)
+    exact = record(reposts=3, is_repost=True, likes=-2, visual=[[0.5] * 21] * 2)
+    assert decode(loose) == decode(exact)
+
+
 @pytest.mark.parametrize(
     ("bad", "reason"),
     [
@@ -33,6 +39,7 @@ def test_integer_ids_are_their_digits_and_unknown_fields_are_ignored():
         (record(likes=float("nan")), "malformed"),
         (record(created_at=SECRET), "created_at"),
         (record(created_at="2026-03-01T23:10:00"), "timezone"),
+        (record(created_at="20260301", likes=1.0), "created_at"),
         (record(created_at=1e300), "created_at"),
         (record(user_id=""), "user_id"),
         (record(user_id=10**300), "an id is over"),
