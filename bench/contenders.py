@@ -92,7 +92,7 @@ class Earlyrisk(Contender):
                 for prefix, value in templates[user % count].items()
             )
             for chunk in _chunks(values):
-                store.commit(0, Changes(chunk, [], 0))
+                store.commit(0, Changes([chunk], [], 0))
 
     def start(self) -> None:
         workers = [self.live.worker() for _ in range(self.workload.workers)]

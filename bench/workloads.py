@@ -48,7 +48,11 @@ class Workload:
         picks = np.random.default_rng(first + 1).integers(len(sources), size=len(users)).tolist()
         return [
             structs.replace(
-                sources[pick], post_id=f"p{first + i}", user_id=f"u{user}", created_at=at
+                sources[pick],
+                post_id=f"p{first + i}",
+                user_id=f"u{user}",
+                created_at=at,
+                profile=sources[user % len(sources)].profile,
             )
             for i, (pick, user, at) in enumerate(zip(picks, users.tolist(), times, strict=True))
         ]

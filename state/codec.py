@@ -30,7 +30,6 @@ HEAD = -1  # in place of a page number
 _PREFIX = 2
 _STRIDE, _USER_STRIDE = POST_WORDS + 1, USER.itemsize // 8
 
-# `start == stop` means that the value is to be deleted.
 WRITE = np.dtype([("slot", "i8"), ("page", "i8"), ("start", "i8"), ("stop", "i8")])
 
 
@@ -51,10 +50,18 @@ def _extent(user: Row, page: int) -> tuple[int, int, int, int]:
 
 
 @inlined
+def _copy(source: Array, start: int, target: Array, to: int, count: int) -> None:
+    for i in range(count):  # unsigned, to spare numba's check for a negative index
+        target[np.uint64(to + i)] = source[np.uint64(start + i)]
+
+
+@inlined
 def _checksum(words: Array, start: int, stop: int) -> np.uint64:
     total = np.uint64(stop - start)
     for i in range(start + _PREFIX, stop):
-        total = (total ^ words[i] ^ (total >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+        # The terms do not depend on one another, so they are computed side by side.
+        term = (words[np.uint64(i)] + np.uint64(i - start)) * np.uint64(0x9E3779B97F4A7C15)
+        total += term ^ (term >> np.uint64(29))
     return total
 
 
@@ -88,7 +95,7 @@ def plan_writes(users: Array) -> Array:
 
 @compiled
 def encode(arena: Arena, writes: Array, now: int) -> Array:
-    """The bytes of the planned values, whose places it notes in `writes`."""
+    """The bytes of values to be written, whose places it notes in `writes`."""
     users, posts, _, heap = arena
     user_words, post_words = users.view(np.uint64), posts.view(np.uint64)
     most = 0
@@ -102,14 +109,11 @@ def encode(arena: Arena, writes: Array, now: int) -> Array:
 
     at = 0
     for write in writes:
-        if not write.stop:
-            continue
         user, first_word = users[write.slot], at
         at += _PREFIX
         if write.page == HEAD:
             user.saved_at = now
-            for word in range(USER_WORDS):
-                words[at + word] = user_words[write.slot * _USER_STRIDE + word]
+            _copy(user_words, write.slot * _USER_STRIDE, words, at, USER_WORDS)
             at += USER_WORDS
         start, count, before, skipped = _extent(user, write.page)
         mask_at = 4 * at
@@ -119,16 +123,15 @@ def encode(arena: Arena, writes: Array, now: int) -> Array:
         for i in range(count):
             own, mask = (start + i + (skipped if i >= before else 0)) * _STRIDE, 0
             for word in range(POST_WORDS):
-                words[at] = value = post_words[own + word]
-                differs = value != (post_words[previous + word] if i else np.uint64(0))
+                words[np.uint64(at)] = value = post_words[np.uint64(own + word)]
+                differs = value != (post_words[np.uint64(previous + word)] if i else np.uint64(0))
                 mask |= differs << word
                 at += differs
             masks[mask_at + i], previous = mask, own
         byte = 8 * at
         for i in range(count):
             post = posts[start + i + (skipped if i >= before else 0)]
-            for offset in range(extra_size(post)):
-                data[byte + offset] = heap[post.extra + offset]
+            _copy(heap, post.extra, data, byte, extra_size(post))
             byte += extra_size(post)
         at = (byte + 7) // 8
         data[byte : 8 * at] = 0
@@ -154,8 +157,7 @@ def decode_counts(users: Array, slots: Array, heads: Packed) -> int:
         start, user = heads.bounds[i] // 8, users[slot]
         if not _is_whole(words, start, heads.bounds[i + 1] // 8, USER_WORDS):
             return i
-        for word in range(USER_WORDS):
-            user_words[slot * _USER_STRIDE + word] = words[start + _PREFIX + word]
+        _copy(words, start + _PREFIX, user_words, slot * _USER_STRIDE, USER_WORDS)
         if not (0 <= user.size <= MAX_POSTS and 0 <= user.first < NEVER):
             return i
         user.stored_pages[0], user.stored_pages[1] = page_range(user)
@@ -184,11 +186,11 @@ def decode_records(arena: Arena, slots: Array, pages: Array, values: Packed, fre
             return ~index
         previous = 0
         for i in range(count):
-            own = (start + i + (skipped if i >= before else 0)) * _STRIDE
+            own, mask = (start + i + (skipped if i >= before else 0)) * _STRIDE, masks[mask_at + i]
             for word in range(POST_WORDS):
-                differs = masks[mask_at + i] >> word & 1
-                kept = post_words[previous + word] if i else np.uint64(0)
-                post_words[own + word] = words[min(at, stop - 1)] if differs else kept
+                differs, given = mask >> word & 1, words[np.uint64(min(at, stop - 1))]
+                kept = post_words[np.uint64(previous + word)] if i else np.uint64(0)
+                post_words[np.uint64(own + word)] = kept ^ (kept ^ given) * np.uint64(differs)
                 at += differs
             previous = own
         byte, first_byte = 8 * at, 8 * at
@@ -198,8 +200,7 @@ def decode_records(arena: Arena, slots: Array, pages: Array, values: Packed, fre
             if post.hour >= 24 or post.id_size < 0 or byte + extra_size(post) > 8 * stop:
                 return ~index
             post.extra = free + byte - first_byte
-            for offset in range(extra_size(post)):
-                heap[post.extra + offset] = data[byte + offset]
+            _copy(data, byte, heap, post.extra, extra_size(post))
             byte += extra_size(post)
             prints[place] = fingerprint(post, heap)
         free += byte - first_byte

@@ -1,10 +1,11 @@
 """A connection to one Redis, a Sentinel-managed primary, or a Cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.connection import parse_url
@@ -84,6 +85,30 @@ def redis_errors() -> Iterator[None]:
             f"Redis is unavailable ({type(error).__name__}); "
             "check --redis, or start one with `make servers`"
         ) from None
+
+
+@contextmanager
+def connection_for(client: Client, key: str) -> Iterator[Callable[..., Any]]:
+    """Calls on one connection to the key's primary, for commands with thousands of arguments.
+
+    redis-py would check each argument in Python, and hold a whole transaction in memory.
+    """
+    with redis_errors():
+        is_cluster = isinstance(client, redis.RedisCluster)
+        node = client.get_redis_connection(client.get_node_from_key(key)) if is_cluster else client
+        connection = node.connection_pool.get_connection()
+
+        def call(*command: Any) -> Any:
+            connection.send_packed_command([hiredis.pack_command(command)])
+            return connection.read_response()
+
+        try:
+            yield call
+        except BaseException:
+            connection.disconnect()  # it may be amid a transaction
+            raise
+        finally:
+            node.connection_pool.release(connection)
 
 
 def server_info(client: Client, section: str) -> list[dict[str, Any]]:

@@ -5,21 +5,19 @@
 <namespace>:{<partition>}:live           the live workers' offset, which a shadow stays behind
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
-
-from redis import WatchError
 
 from earlyrisk.errors import StateError
 from earlyrisk.state.codec import stored_names
-from earlyrisk.state.redis_client import Client, redis_errors
+from earlyrisk.state.redis_client import Client, connection_for, redis_errors
 from earlyrisk.state.store import OFFSET, Changes, StaleError, is_head
 
 IDLE_SECONDS = 35 * 86400
 _USERS = b"\xfeusers"
 _SHADOW = "shadow-"
-_FIELDS_PER_COMMAND = 2000  # keeps Redis's buffers small
 
 
 class RedisStore:
@@ -39,34 +37,28 @@ class RedisStore:
         self.offset, self.users = _number(offset), _number(users) or 0
 
     def read(self, names: Sequence[bytes]) -> list[bytes | None]:
-        with redis_errors():
-            offset, users, *values = self._client.hmget(self.key, [OFFSET, _USERS, *names])
-        self._check(offset, users)
-        return values
+        with connection_for(self._client, self.key) as call:
+            return self._read(call, names)
 
     def commit(self, offset: int, changes: Changes) -> None:
         # WATCH and MULTI, as a script would copy and hash every value on its way through Lua.
-        with redis_errors(), self._client.pipeline(transaction=True) as pipe:
-            pipe.watch(self.key)
-            self._check(*pipe.hmget(self.key, [OFFSET, _USERS]))
-            pipe.multi()
-            pipe.hset(self.key, OFFSET, offset)
-            fields = [part for item in changes.written.items() for part in item]
-            for start in range(0, len(fields), 2 * _FIELDS_PER_COMMAND):
-                pipe.execute_command(
-                    "HSET", self.key, *fields[start : start + 2 * _FIELDS_PER_COMMAND]
-                )
+        with connection_for(self._client, self.key) as call:
+            call("WATCH", self.key)
+            self._read(call, [])
+            call("MULTI")
+            for values in chain(changes.written, [{OFFSET: b"%d" % offset}]):
+                call("HSET", self.key, *chain.from_iterable(values.items()))
             if changes.deleted:
-                pipe.hdel(self.key, *changes.deleted)
-            pipe.hincrby(self.key, _USERS, changes.new_users)
-            pipe.expire(self.key, IDLE_SECONDS)
-            pipe.sadd(self._prefix + "generations", self._name)
+                call("HDEL", self.key, *changes.deleted)
+            call("HINCRBY", self.key, _USERS, changes.new_users)
+            call("EXPIRE", self.key, IDLE_SECONDS)
+            call("SADD", self._prefix + "generations", self._name)
             if not self._shadow:
-                pipe.set(self._prefix + "live", offset)
-            try:
-                pipe.execute()
-            except WatchError:
-                raise StaleError from None
+                call("SET", self._prefix + "live", offset)
+            if (replies := call("EXEC")) is None:
+                raise StaleError
+            for failure in (reply for reply in replies if isinstance(reply, Exception)):
+                raise failure
         self.offset, self.users = offset, self.users + changes.new_users
 
     def scan(self, cursor: int) -> tuple[int, Iterable[tuple[bytes, bytes]]]:
@@ -114,10 +106,12 @@ class RedisStore:
         names = self._client.smembers(self._prefix + "generations")
         return {self._prefix + name.decode() for name in names}
 
-    def _check(self, offset: bytes | None, users: bytes | None) -> None:
-        """The count shows an erasure by another generation's worker, which moves no offset."""
-        if (_number(offset), _number(users) or 0) != (self.offset, self.users):
+    def _read(self, call: Callable[..., Any], names: Sequence[bytes]) -> list[bytes | None]:
+        values: list[bytes | None] = call("HMGET", self.key, *names, _USERS, OFFSET)
+        # The count shows an erasure by another generation's worker, which moves no offset.
+        if (_number(values.pop()), _number(values.pop()) or 0) != (self.offset, self.users):
             raise StaleError
+        return values
 
 
 def _erase(pipe: Any, key: str, since: Mapping[str, int]) -> None:

@@ -13,7 +13,7 @@ class StaleError(EarlyRiskError):
 
 
 class Changes(NamedTuple):
-    written: dict[bytes, bytes]
+    written: Iterable[dict[bytes, bytes]]  # made a few at a time, while they are in the CPU's cache
     deleted: list[bytes]
     new_users: int  # less those deleted
 
@@ -60,7 +60,8 @@ class MemoryStore:
 
     def commit(self, offset: int, changes: Changes) -> None:
         self.read([])
-        self._values.update(changes.written)
+        for values in changes.written:
+            self._values.update(values)
         for name in changes.deleted:
             self._values.pop(name, None)
         self._values[OFFSET] = b"%d" % offset

@@ -3,7 +3,7 @@
 Space is handed out from the end of each array and reclaimed only by `clear`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, repeat
 
 import numpy as np
@@ -17,6 +17,7 @@ from earlyrisk.state.room import grown, move_to_room, room_needed
 from earlyrisk.state.store import Changes, Store, page_name
 
 _BYTES_PER_NAME = 150  # a user's id, and its entries in the dict and the list
+_VALUES_AT_ONCE = 250
 
 
 class Windows:
@@ -75,17 +76,25 @@ class Windows:
     def save(self, offset: int, now: int) -> None:
         users = self.arena.users[: len(self.user_ids)]
         writes = codec.plan_writes(users)
-        data = codec.encode(self.arena, writes, now).tobytes()
-        names = [self.user_ids[slot].encode() for slot in writes["slot"].tolist()]
-        for i in np.flatnonzero(writes["page"] != codec.HEAD).tolist():
-            names[i] = page_name(names[i], writes["page"][i])
-        spans = zip(names, writes["start"].tolist(), writes["stop"].tolist(), strict=True)
-        written = {name: data[start:stop] for name, start, stop in spans if stop}
-        deleted = list(compress(names, (writes["stop"] == 0).tolist()))
+        written = self._encoded(writes[writes["stop"] > 0], now)
+        deleted = self._names(writes[writes["stop"] == 0])
         heads = writes[writes["page"] == codec.HEAD]
         new_users = np.count_nonzero(heads["stop"]) - users["is_stored"][heads["slot"]].sum()
         self.store.commit(offset, Changes(written, deleted, int(new_users)))
         _mark_saved(users, heads)
+
+    def _names(self, writes: Array) -> list[bytes]:
+        names = list(map(str.encode, map(self.user_ids.__getitem__, writes["slot"].tolist())))
+        for i in np.flatnonzero(writes["page"] != codec.HEAD).tolist():
+            names[i] = page_name(names[i], writes["page"][i])
+        return names
+
+    def _encoded(self, writes: Array, now: int) -> Iterator[dict[bytes, bytes]]:
+        for start in range(0, len(writes), _VALUES_AT_ONCE):
+            some = writes[start : start + _VALUES_AT_ONCE]
+            data = codec.encode(self.arena, some, now).tobytes()
+            spans = map(slice, some["start"].tolist(), some["stop"].tolist())
+            yield dict(zip(self._names(some), map(data.__getitem__, spans), strict=True))
 
     def _load(self, user_ids: list[str]) -> None:
         names = list(map(str.encode, user_ids))

@@ -33,8 +33,8 @@ def open_store(request):
 def test_a_commit_is_seen_with_its_offset(open_store):
     store = open_store()
     assert (store.offset, store.read([b"a"])) == (None, [None])
-    store.commit(5, Changes({b"a": b"1", b"b": b"2", page_name(b"a", 0): b"3"}, [], 2))
-    store.commit(9, Changes({}, [b"b"], -1))
+    store.commit(5, Changes([{b"a": b"1", b"b": b"2"}, {page_name(b"a", 0): b"3"}], [], 2))
+    store.commit(9, Changes([], [b"b"], -1))
     later = open_store()
     assert (later.offset, later.users, later.read([b"a", b"b"])) == (9, 1, [b"1", None])
     assert head_names(later) == {b"a"}
@@ -42,9 +42,9 @@ def test_a_commit_is_seen_with_its_offset(open_store):
 
 def test_an_overtaken_owner_can_neither_read_nor_write(open_store):
     zombie = open_store()
-    open_store().commit(5, Changes({b"a": b"new"}, [], 1))
+    open_store().commit(5, Changes([{b"a": b"new"}], [], 1))
     with pytest.raises(StaleError):
-        zombie.commit(7, Changes({b"a": b"old"}, [], 1))
+        zombie.commit(7, Changes([{b"a": b"old"}], [], 1))
     with pytest.raises(StaleError):
         zombie.read([b"a"])
     assert open_store().read([b"a"]) == [b"new"]
@@ -62,7 +62,7 @@ def test_a_post_rewrites_only_the_head_of_a_long_window(open_store, monkeypatch)
     monkeypatch.setattr(store, "commit", lambda offset, changes: commits.append(changes))
     feed(engine, [post(20, post_id="new")])
     engine.save()
-    assert list(commits[0].written) == [b"u"]
+    assert [list(values) for values in commits[0].written] == [[b"u"]]
 
 
 @pytest.mark.parametrize("how", ["expiry", "erasure", "idleness"])
@@ -91,6 +91,6 @@ def test_pages_go_with_their_posts(open_store, how):
 )
 def test_damaged_state_is_refused(open_store, name, damage, message):
     long_window(store := open_store())
-    store.commit(1000, Changes({name: damage(store.read([name])[0])}, [], 0))
+    store.commit(1000, Changes([{name: damage(store.read([name])[0])}], [], 0))
     with pytest.raises(StateError, match=message):
         Engine(toy_model(), open_store()).snapshot("u")
