@@ -50,6 +50,7 @@ class Policy(Struct, frozen=True):
     hold_hours: Annotated[float, Meta(ge=0, le=672)] = 12.0
     clear_margin: Annotated[float, Meta(ge=0)] = 1.0
     escalate_margin: Annotated[float, Meta(ge=0)] = 1.5
+    escalate_hours: Annotated[float, Meta(ge=0, le=672)] = 72.0
 
 
 class Reference(Struct, frozen=True):

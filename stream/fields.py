@@ -35,7 +35,7 @@ def micros(times: Sequence[datetime | float]) -> Array:
         in_seconds = np.fromiter(map(datetime.timestamp, times), "f8", len(times))  # type: ignore[arg-type]
     except TypeError:
         in_seconds = np.fromiter(map(seconds, times), "f8", len(times))
-    return np.rint(in_seconds * _SECOND).astype(np.int64)
+    return np.asarray(np.rint(in_seconds * _SECOND), np.int64)
 
 
 def local_clock(posts: Sequence[Post], at: Array, timezone: str) -> tuple[Array, Array]:
@@ -78,7 +78,9 @@ def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
                 len(extra),
                 MISSING if visual is None else len(visual),
                 # Counted from long ago, so that any edit beats a post that was never edited.
-                0 if post.edited_at is None else round(seconds(post.edited_at) * _SECOND) - LONG_AGO,
+                0
+                if post.edited_at is None
+                else round(seconds(post.edited_at) * _SECOND) - LONG_AGO,
                 platform_code(post.platform) if post.platform else 0,
                 MISSING if post.reposts is None else post.reposts,
                 MISSING if post.replies is None else post.replies,
@@ -93,7 +95,9 @@ def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
                     MISSING if profile.following is None else profile.following,
                     MISSING if profile.favorites is None else profile.favorites,
                     MISSING if profile.post_count is None else profile.post_count,
-                    MISSING if (ratio := profile.mutual_ratio) is None else round(ratio * RATIO_SCALE),
+                    MISSING
+                    if (ratio := profile.mutual_ratio) is None
+                    else round(ratio * RATIO_SCALE),
                     MISSING if profile.gender is None else _gender_code(profile.gender),
                     MISSING if profile.name_length is None else min(profile.name_length, 127),
                 )
@@ -107,7 +111,9 @@ def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
     if profiles:
         given, columns = np.flatnonzero(has_profile), _columns(profiles, 7)
         records["profile"][given] = np.minimum(columns[:4], _LARGEST).T
-        for name, column in zip(("mutual_ratio", "gender", "name_length"), columns[4:], strict=True):
+        for name, column in zip(
+            ("mutual_ratio", "gender", "name_length"), columns[4:], strict=True
+        ):
             records[name][given] = column
     packed = pack_bytes(extras)
     records["extra"] = packed.bounds[:-1]

@@ -17,6 +17,7 @@ _RULES = np.dtype(
         ("hold_time", "i8"),
         ("clear_margin", "f8"),
         ("escalate_margin", "f8"),
+        ("escalate_time", "i8"),
     ]
 )
 
@@ -24,7 +25,7 @@ _RULES = np.dtype(
 def rules_for(policy: Policy) -> Row:
     risks = np.array([policy.thresholds, policy.thresholds_without_network])
     holds = (policy.min_posts, policy.hold_posts, round(policy.hold_hours * HOUR))
-    margins = (policy.clear_margin, policy.escalate_margin)
+    margins = (policy.clear_margin, policy.escalate_margin, round(policy.escalate_hours * HOUR))
     return np.array([(np.log(risks / (1 - risks)), *holds, *margins)], _RULES)[0]
 
 
@@ -56,4 +57,6 @@ def next_level(user: Row, rules: Row, excess: float) -> int:
         return RAISED if held and excess >= 0 else CLOSED
     if excess < -rules.clear_margin:
         return CLOSED
-    return ESCALATED if excess >= rules.escalate_margin else int(user.level)
+    # Without the wait, an episode that opens high would escalate at once, on no new evidence.
+    lasted = user.above_posts > 0 and user.end - user.above_since >= rules.escalate_time
+    return ESCALATED if lasted and excess >= rules.escalate_margin else int(user.level)

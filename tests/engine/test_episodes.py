@@ -25,6 +25,7 @@ def test_an_episode_opens_escalates_once_and_clears(engine):
     assert len({alert.alert_id for alert in alerts}) == 3
     raised = alerts[0]
     assert (raised.at, raised.expires_at, raised.posts_in_window) == (day(3), day(31), 4)
+    assert alerts[1].at == day(5)
     assert raised.evidence.post_ids == ["p3", "p2", "p1", "p0"]
     assert raised.risk > raised.threshold > alerts[2].risk
 
