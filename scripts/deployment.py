@@ -93,10 +93,10 @@ class Deployment:
             raise RuntimeError(done.stderr)
         return done
 
-    def worker(self, *arguments: object, program: Iterable[str] = EARLYRISK) -> Worker:
+    def worker(self, *arguments: object) -> Worker:
         """Launched, and not yet waited for."""
         worker = Worker(self.folder / f"worker-{len(self.workers)}", None)
-        worker.command = [*program, "worker", "--metrics", worker.address, *map(str, arguments)]
+        worker.command = [*EARLYRISK, "worker", "--metrics", worker.address, *map(str, arguments)]
         worker.environment = self.environment
         self.workers.append(worker.launch())
         return worker

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import signature
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -42,6 +44,7 @@ def connect(settings: Settings) -> Client:
     options |= {"retry": Retry(NoBackoff(), 0), "protocol": 2}
     if options.pop("connection_class", None):
         options |= {"ssl": True, "ssl_check_hostname": True}
+    _check_options(options)
     if settings.redis_password:
         options["password"] = settings.redis_password
 
@@ -61,6 +64,17 @@ def connect(settings: Settings) -> Client:
         if kind or len(addresses) > 1:
             raise InputError(_URL_HELP)
         return redis.Redis(*addresses[0], **options)
+
+
+def _check_options(options: dict[str, Any]) -> None:
+    """redis-py would crash on the first, send the password in the clear, or report an outage."""
+    if options.keys() - signature(redis.Redis).parameters.keys():
+        raise InputError("--redis has an unknown option after its `?`")
+    for name in options.keys() & {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}:
+        if not options.get("ssl"):
+            raise InputError(f"--redis has {name} but no TLS; start it with rediss")
+        if not Path(options[name]).is_file():
+            raise InputError(f"there is no file where {name} in --redis points")
 
 
 @contextmanager

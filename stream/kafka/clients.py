@@ -1,8 +1,9 @@
 """Options and errors, alike for kafka-python (administration) and aiokafka (traffic)."""
 
+import asyncio
 import logging
 import ssl
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -46,6 +47,11 @@ def _tls(security: KafkaSecurity) -> ssl.SSLContext:
     return context
 
 
+async def close_briefly(closing: Coroutine[Any, Any, None]) -> None:
+    """It goes on in the background: a broker may leave the end of TLS unanswered for 30 s."""
+    await asyncio.wait([asyncio.create_task(closing)], timeout=0.1)
+
+
 async def refuse_bad_login(settings: Settings) -> None:
     """Both clients report a refused certificate or password only as a broker that is down."""
     options = client_options(settings)
@@ -65,6 +71,8 @@ def kafka_errors() -> Iterator[None]:
         ) from None
     except (kafka.errors.KafkaError, aiokafka.errors.KafkaError, OSError) as error:
         kind = type(error).__name__
+        if kind == "ProducerFenced":
+            raise KafkaUnavailableError("another worker has claimed the partition") from None
         if "Authorization" in kind:
             raise InputError(
                 f"Kafka refused a request ({kind}); grant the ACLs in docs/secure-connections.md"

@@ -7,7 +7,7 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from earlyrisk.settings import Settings
-from earlyrisk.stream.kafka.clients import client_options, kafka_errors
+from earlyrisk.stream.kafka.clients import client_options, close_briefly, kafka_errors
 from earlyrisk.stream.kafka.sender import TIMEOUT_SECONDS
 
 
@@ -44,4 +44,4 @@ async def read_committed(
             while found := await asyncio.wait_for(more(ends), None if follow else TIMEOUT_SECONDS):
                 yield found
         finally:
-            await consumer.stop()
+            await close_briefly(consumer.stop())

@@ -11,7 +11,7 @@ import numpy as np
 from aiokafka import AIOKafkaProducer
 
 from earlyrisk.settings import Settings
-from earlyrisk.stream.kafka.clients import client_options, kafka_errors
+from earlyrisk.stream.kafka.clients import client_options, close_briefly, kafka_errors
 from earlyrisk.stream.kafka.routing import partitions_of
 
 _BATCH_BYTES = 900_000  # under the broker's default limit
@@ -80,7 +80,7 @@ class Sender:
                 await self._producer.stop()
         if (task := self._producer._sender.sender_task) is not None:
             task.cancel()
-        await self._producer.client.close()
+        await close_briefly(self._producer.client.close())
 
     async def _send(self, topic: str, partition: int, queue: list[Any]) -> int:
         now = int(time.time() * 1000)

@@ -4,12 +4,13 @@ import asyncio
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType
 from kafka.errors import LeaderNotAvailableError, TopicAlreadyExistsError
+from kafka.net.compat import KafkaNetClient
 
 from earlyrisk.errors import KafkaUnavailableError, StateError
 from earlyrisk.settings import Settings
@@ -120,16 +121,18 @@ class Topics:
 
 @contextmanager
 def open_topics(settings: Settings) -> Iterator[Topics]:
-    options = client_options(settings)
-    try:
-        with kafka_errors():
-            admin = KafkaAdminClient(
-                **options, request_timeout_ms=10_000, bootstrap_timeout_ms=5000
-            )
-    except KafkaUnavailableError:
-        asyncio.run(refuse_bad_login(settings))
-        raise
-    try:
-        yield Topics(admin, settings)
-    finally:
-        admin.close()
+    options = client_options(settings) | {"request_timeout_ms": 10_000}
+    with ExitStack() as stack:
+        # When it cannot connect, the admin client would leave this one's thread and sockets behind.
+        def closed_later(**config: Any) -> Any:
+            return stack.enter_context(closing(KafkaNetClient(**config)))
+
+        try:
+            with kafka_errors():
+                admin = KafkaAdminClient(
+                    **options, bootstrap_timeout_ms=5000, kafka_client=closed_later
+                )
+        except KafkaUnavailableError:
+            asyncio.run(refuse_bad_login(settings))
+            raise
+        yield Topics(stack.enter_context(admin), settings)

@@ -1,5 +1,6 @@
 """Whether the worker is making progress, judged from outside its event loop."""
 
+import gc
 import os
 import socket
 import threading
@@ -79,6 +80,7 @@ class Health:
 
     def note_outage(self, error: UnavailableError) -> None:
         metrics.ERRORS.labels(error.server).inc()
+        gc.collect()  # kafka-python leaves each socket that failed to connect in a cycle
         if self.outage is None:
             log.warning("%s; waiting", error)
         self.outage, self._excused = str(error), time.time()
