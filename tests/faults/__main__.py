@@ -7,11 +7,11 @@ import typer
 
 from earlyrisk.stream.worker.warm_up import warm_up
 from scripts.servers import kafka_cluster
-from tests.faults.chaos import PATIENCE, chaos_on, inflict
+from tests.faults.chaos import chaos_on, inflict
 from tests.faults.verdict import Damage, damage
 from tests.made_up import toy_model
 
-_SECONDS_PER_FAULT = 12  # about, so that the posts are spread over all of the faults
+_SECONDS_PER_FAULT = 6  # in which its share of the posts is sent
 
 
 def main(seed: int = 1, posts: int = 1_000_000, faults: int = 50, brokers: int = 3):
@@ -24,9 +24,7 @@ def main(seed: int = 1, posts: int = 1_000_000, faults: int = 50, brokers: int =
         kafka_cluster(folder, brokers) as cluster,
         chaos_on(folder, cluster, path, seed, posts // 200, per_second) as chaos,
     ):
-        inflict(chaos, faults)
-        chaos.feeder.finish(posts)
-        chaos.live.drain(seconds=PATIENCE)
+        inflict(chaos, posts, faults)
         found, alerts = damage(chaos.live, chaos.feeder), len(chaos.live.read())
     print(f"{chaos.feeder.traffic.posts:,} posts, {faults} faults, {alerts:,} alerts\n{found}")
     raise typer.Exit(found != Damage())

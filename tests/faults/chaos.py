@@ -17,8 +17,8 @@ from earlyrisk.stream.kafka.topics import LATEST, LIVE_TOPICS, open_topics
 from scripts.deployment import Deployment, wait_until
 from scripts.servers import HOST, Redis
 from tests.faults.feeder import Feeder
+from tests.faults.forked import forked_worker
 from tests.faults.traffic import Traffic
-from tests.live.rig import rigged_worker
 
 STAGES = ("claimed", "judged", "written", "committed", "saving", "saved")
 PATIENCE = 300
@@ -61,7 +61,7 @@ class Chaos:
             self.leave()
         # With a small cache, windows are often read back from Redis.
         cache = self.random.choice([1, 256])
-        self.workers.append(rigged_worker(self.live, "--cache-mb", cache, **self._constants))
+        self.workers.append(forked_worker(self.live, "--cache-mb", cache, **self._constants))
 
     def leave(self):
         # Until it has started, a worker has no handler for SIGTERM.
@@ -197,15 +197,20 @@ def chaos_on(folder, brokers, model, seed, users, per_second, **constants):
         yield chaos
 
 
-def inflict(chaos, count=None):
+def inflict(chaos, posts, count=None):
     """Each fault once in a seeded order, then others at random. Some come before a recovery."""
+    chaos.feeder.quota = 0
+    chaos.recover()
     faults = chaos.faults()
     names = chaos.random.sample(sorted(faults), len(faults))
     names += chaos.random.choices(sorted(faults), k=max(0, (count or 0) - len(names)))
-    for number, name in enumerate(names[:count], 1):
+    for number, name in enumerate(names := names[:count], 1):
+        chaos.feeder.quota = posts * number / len(names)
         started = time.monotonic()
         faults[name]()
         if chaos.random.random() < 0.6:
             chaos.recover()
-        seconds, posts = time.monotonic() - started, chaos.feeder.traffic.posts
-        print(f"{number:3} {name:26} {seconds:5.1f} s {posts:10,} posts", file=sys.stderr)
+        seconds, sent = time.monotonic() - started, chaos.feeder.traffic.posts
+        print(f"{number:3} {name:26} {seconds:5.1f} s {sent:10,} posts", file=sys.stderr)
+    chaos.feeder.finish(posts)
+    chaos.live.drain(seconds=PATIENCE)

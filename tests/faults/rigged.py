@@ -1,25 +1,27 @@
 """The `earlyrisk` command, with a worker that kills or freezes itself at a stage on request.
 
 A file named `<stage>.<signal>` in the folder RIG_ORDERS is an order. The first worker to reach that
-stage with alerts in hand takes it. RIG_CONSTANTS overrides the product's constants,
-and RIG_UNFENCED lets a partition's old owner go on writing.
+stage with alerts in hand takes it. RIG_UNFENCED lets a partition's old owner go on writing.
+Workers are forked from a process that has imported this, which saves seconds on each.
 """
 
-import json
 import os
 import signal
+import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from aiokafka import AIOKafkaProducer
 
-from earlyrisk.cli import main
+from earlyrisk.cli.app import run_app
 from earlyrisk.state.redis_store import RedisStore
 from earlyrisk.stream.kafka import transport
 from earlyrisk.stream.kafka.ledger import Ledger
 from earlyrisk.stream.kafka.sender import Sender
 from earlyrisk.stream.worker import partition
+from earlyrisk.stream.worker.main import warm_up
+from tests.made_up import toy_model
 
 _alerting = set()  # the producers whose transaction holds alerts
 
@@ -73,12 +75,20 @@ def remove_fence():
     )
 
 
-if __name__ == "__main__":
-    for name, value in json.loads(os.environ.get("RIG_CONSTANTS", "{}")).items():
+def run(arguments, environment, log, constants):
+    os.environ.clear()
+    os.environ.update(environment)
+    with log.open("ab") as file:
+        os.dup2(file.fileno(), sys.stderr.fileno())
+    for name, value in constants.items():
         (owner,) = (module for module in (partition, transport) if hasattr(module, name))
         setattr(owner, name, value)
     if "RIG_ORDERS" in os.environ:
         rig_stages()
     if "RIG_UNFENCED" in os.environ:
         remove_fence()
-    main()
+    sys.argv = ["earlyrisk", *arguments]
+    run_app()
+
+
+warm_up(toy_model())

@@ -13,9 +13,7 @@ def test_faults_lose_and_repeat_nothing(tmp_path, toy_model_file):
         kafka_cluster(tmp_path, 1) as brokers,
         chaos_on(tmp_path, brokers, toy_model_file, **SMALL) as chaos,
     ):
-        inflict(chaos)
-        chaos.feeder.finish(posts=20_000)
-        chaos.live.drain()
+        inflict(chaos, posts=20_000)
         assert damage(chaos.live, chaos.feeder) == Damage()
     causes = {alert.get("cause") for alert in chaos.feeder.traffic.alerts}
     assert causes == {None, "risk_fell", "dismissed", "erased", "opted_out"}

@@ -1,8 +1,6 @@
 """Small steps that the live tests share."""
 
-import json
 import signal
-import sys
 
 from kafka import TopicPartition
 
@@ -20,12 +18,6 @@ def posts(user, days, text=SAD, **fields):
 
 def control(kind, user, day, **fields):
     return Control(kind, user, _START + day * _DAY, **fields)
-
-
-def rigged_worker(live, *arguments, **constants):
-    """A worker with some of the product's constants changed; see tests/faults/rigged.py."""
-    live.environment["RIG_CONSTANTS"] = json.dumps(constants)
-    return live.worker(*arguments, program=(sys.executable, "-m", "tests.faults.rigged"))
 
 
 def settle(live, *events):
