@@ -20,7 +20,10 @@ servers up down: .venv/base
 	$(BIN)/python -m scripts.local $@
 
 bench: .venv/full
+	$(PIP) --editable '.[bench]'
 	$(BIN)/python -m bench.throughput
+	$(BIN)/python -m bench.limits
+	$(BIN)/python -m bench.commands
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -30,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/full: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[distil,dev,bench]'
+	$(PIP) --editable '.[distil,dev]'
 	touch $@ .venv/base
