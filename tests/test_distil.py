@@ -3,7 +3,6 @@ import json
 import random
 import re
 import sys
-import zlib
 
 import numpy as np
 import pytest
@@ -19,7 +18,7 @@ from earlyrisk.models import symptoms
 from earlyrisk.models.bundle import load_model
 from earlyrisk.models.symptoms import SYMPTOMS, UNREADABLE, blank_screen, screen_from_arrays
 from earlyrisk.models.text import tokens_of
-from earlyrisk.training.distil import encoder, student, teach, teacher
+from earlyrisk.training.distil import student, teach, teacher
 from earlyrisk.training.distil.grammar import KINDS, LANGUAGES, read_rules, write_many
 from earlyrisk.training.distil.reading import read_texts
 from earlyrisk.training.distil.teach import Effort, Text
@@ -28,25 +27,16 @@ from tests.made_up import control, post, toy_model
 from tests.test_symptoms import TEXTS, toy_arrays
 
 SMALL = Effort(teacher_examples=300, student_examples=2000, epochs=1)
-# Model-written Russian, and what a multilingual encoder would take it for.
-MEANINGS = {
-    "я совсем не могу спать": "I can't sleep",
-    "я ненавижу себя": "I hate myself",
-    "сегодня отличная погода": "it's sunny",
-    "мы купили новый велосипед": "I had pasta",
-}
-GRIM, FINE = list(MEANINGS)[:2], list(MEANINGS)[2:]
-COMMUNITY = [Text(f"u{n}", text + "!" * n) for n in range(8) for text in MEANINGS]
+# Model-written Russian: I cannot sleep at all, I hate myself; fine weather, a new bicycle.
+GRIM = ["я совсем не могу спать", "я ненавижу себя"]
+FINE = ["сегодня отличная погода", "мы купили новый велосипед"]
+COMMUNITY = [Text(f"u{n}", f"{text} {n}") for n in range(8) for text in GRIM + FINE]
 
 
-def fake_encoder(sentences):
-    """Hashed words of the translation. It proves mechanics, never accuracy."""
-    vectors = np.full((len(sentences), 256), 1e-3, np.float32)
-    for vector, sentence in zip(vectors, sentences, strict=True):
-        meaning = MEANINGS.get(sentence.rstrip("!"), sentence).lower()
-        for word in re.findall(r"[a-z']+|\w", meaning):
-            vector[zlib.crc32(word.encode()) % 256] += 1
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+def fake_judge(sentences, *_):
+    """A teacher that knows the answers. It proves mechanics, never accuracy."""
+    found = [0.95 if sentence[:-2] in GRIM else 0.01 for sentence in sentences]
+    return np.outer(found, np.ones(symptoms.OUTPUTS)).astype(np.float32)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -64,7 +54,9 @@ def briefly():
 @pytest.fixture(scope="module")
 def base():
     posts = [Text(f"u{n}", "good morning" + "!" * n) for n in range(5)]
-    return teach.teach(blank_screen(), posts, fake_encoder, SMALL)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(teach, "judge", fake_judge)
+        return teach.teach(blank_screen(), posts, None, SMALL)
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +133,7 @@ def test_an_ngram_needs_five_authors_and_copies_count_once(texts, authors, is_ke
 
 
 def test_distil_learns_a_language_and_keeps_the_others(tmp_path, base, monkeypatch):
-    monkeypatch.setattr(encoder, "load_encoder", lambda *_: fake_encoder)
+    monkeypatch.setattr(teach, "judge", fake_judge)
     leaving = [Text(f"v{n}", "тайна" + "!" * n) for n in range(5)]
     reposted = [Text(f"w{n}", "чужое" + "!" * n) for n in range(5)]
     events = [*as_posts(COMMUNITY + leaving), *as_posts(reposted, is_repost=True)]
@@ -150,8 +142,8 @@ def test_distil_learns_a_language_and_keeps_the_others(tmp_path, base, monkeypat
     assert "earlyrisk calibrate" in result.stderr
 
     screen = load_model(tmp_path / "new.model").scorer.screen
-    assert (read_texts(base, MEANINGS)[0] == UNREADABLE).all()
-    assert read_texts(screen, GRIM)[0].min() > read_texts(screen, FINE)[0].max() >= 0
+    assert (read_texts(base, GRIM + FINE)[0] == UNREADABLE).all()
+    assert read_texts(screen, GRIM + FINE)[0] == pytest.approx([0.95, 0.95, 0.01, 0.01], abs=0.05)
     assert (read_texts(screen, ["тайна", "чужое"])[0] == UNREADABLE).all()
     known = ["I can't sleep and I hate myself", "我最近总是失眠", "good morning"]
     assert (read_texts(base, known)[0] >= 0).all()
