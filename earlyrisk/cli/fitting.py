@@ -67,12 +67,16 @@ def _budget(
     reviews_a_day: Annotated[
         float | None, typer.Option(help="The budget, as what your reviewers can take on.")
     ] = None,
+    floor: Annotated[
+        bool, typer.Option(help="Keep thresholds above what one bad evening can reach.")
+    ] = True,
 ) -> Budget:
     if given is not None and reviews_a_day is not None:
         raise InputError("--budget and --reviews-a-day say the same thing; give one of them")
     if reviews_a_day is not None and not 0.001 <= reviews_a_day < float("inf"):
         raise InputError("--reviews-a-day must be at least 0.001")
-    return Budget(reviews_a_day=reviews_a_day) if given is None else Budget(share("budget", given))
+    stated = Budget().share if given is None else share("budget", given)
+    return Budget(stated, reviews_a_day, floor)
 
 
 def _policy(

@@ -25,3 +25,4 @@ class Budget(NamedTuple):
 
     share: float = 0.02
     reviews_a_day: float | None = None
+    floor: bool = True  # leave some of it unused rather than alert on one bad evening

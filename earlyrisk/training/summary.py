@@ -25,7 +25,7 @@ def training_notes(model: Model, users: Timelines, held_out_auc: float) -> dict[
 
 
 def calibration_lines(calibration: Calibration) -> list[str]:
-    model, budget, groups, days, daily = calibration
+    model, budget, groups, days, daily, is_floored, unread = calibration
     lines = [f"Budget: {100 * budget:.3g}% of ordinary active users alerted per four weeks."]
     thresholds = [f"{risk:.3f}" for risk in model.description.policy.thresholds]
     for name, (overall, bands) in groups.items():
@@ -37,6 +37,16 @@ def calibration_lines(calibration: Calibration) -> list[str]:
             )
             lines.append(f"    {band:<20} {rate.users:>7,} {figures} {threshold:>10}".rstrip())
     lines.append(f"Among these users, that is about {daily:,.2f} reviews a day.")
+    if is_floored:
+        lines.append(
+            "The budget allows lower thresholds, but one bad evening could then raise an alert. "
+            "--no-floor spends it all."
+        )
+    if unread > 0.5:
+        lines.append(
+            f"The model has no score for {unread:.0%} of these posts, so it will miss most users. "
+            "`earlyrisk distil` teaches it their language."
+        )
     thin = [
         name
         for band, name in enumerate(BAND_NAMES)

@@ -10,16 +10,13 @@ from earlyrisk.errors import InputError
 from earlyrisk.models.bundle import BANDS, Model, Reference
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.fusion import (
-    TWO_STEP_PART,
     WITH_NETWORK,
     WITHOUT_NETWORK,
-    one_bad_evening,
-    tempered,
 )
 from earlyrisk.models.scorer import Scores
-from earlyrisk.models.step_two import step_two_log_odds
-from earlyrisk.state.records import DAY, MAX_POSTS, WINDOW
+from earlyrisk.state.records import DAY, WINDOW
 from earlyrisk.training.budget import Rate, band_of, meets, period_starts
+from earlyrisk.training.evening import bad_evening
 from earlyrisk.training.recipe import Budget
 from earlyrisk.training.replay import (
     EXTREME,
@@ -35,7 +32,6 @@ _PRECISION = 0.01
 _MOST_ALERTED = 0.25  # however many reviewers there are
 _SCORE_BINS = 10
 _BANDS = len(BANDS) + 1
-_ALL_DEPRESSIVE = np.array([1, 0, 0, 0, 0, 1, *[1 / 3, 0] * 3])  # as step two's 12 numbers
 
 
 class Calibration(NamedTuple):
@@ -44,6 +40,8 @@ class Calibration(NamedTuple):
     rates: dict[str, tuple[Rate, list[Rate]]]  # for each group: overall, and by band
     days: float  # from the first post to the last
     reviews_a_day: float
+    is_floored: bool  # the budget would allow lower thresholds than one bad evening does
+    unread: float  # the share of posts
 
 
 class Group:
@@ -108,22 +106,29 @@ def calibrate(
     if budget.reviews_a_day is not None:
         share = min(budget.reviews_a_day * 28 / active, _MOST_ALERTED)
 
-    def solved(found: dict[str, Group], case: int) -> Array:
+    def least(found: dict[str, Group], case: int) -> float:
         typical = max(group.typical for group in found.values())
-        least = max(floor, _bad_evening(model, case, typical, everyone) + _PRECISION)
-        return _lowest(list(found.values()), share, least)
+        reached = bad_evening(model, case, typical, everyone) if budget.floor else typical
+        return max(floor, reached + _PRECISION)
 
-    thresholds = solved(replayed, WITH_NETWORK)
+    thresholds = _lowest(list(replayed.values()), share, lowest := least(replayed, WITH_NETWORK))
     calibrated = with_thresholds(model, thresholds)
     if any(model.description.platforms):  # some platform may have no network
         bare = {name: list(map(_without_network, cohorts)) for name, cohorts in groups.items()}
-        risks = sigmoid(solved(_replayed(model, bare), WITHOUT_NETWORK))
+        found = _replayed(model, bare)
+        risks = sigmoid(_lowest(list(found.values()), share, least(found, WITHOUT_NETWORK)))
         calibrated = with_policy(calibrated, thresholds_without_network=tuple(risks.tolist()))
     most_posts = max(group.most_posts for group in replayed.values())
-    reference = Reference(share, most_posts, _score_shares(model, everyone))
+    scores = np.concatenate([_post_scores(model, users.records) for _, users in everyone])
+    known = ~np.isnan(scores)
+    counts = np.histogram(scores[known].clip(0, 1), _SCORE_BINS, (0, 1))[0]
+    shares = (counts / counts.sum()).round(6).tolist() if known.any() else ()
+    reference = Reference(share, most_posts, tuple(shares))
     rates = {name: group.rates(thresholds) for name, group in replayed.items()}
     days, daily = replayed[largest].days, rates[largest][0].share * active / 28
-    return Calibration(described(calibrated, reference=reference), share, rates, days, daily)
+    is_floored = budget.floor and lowest > floor and thresholds.max() <= lowest
+    calibrated, unread = described(calibrated, reference=reference), 1 - float(known.mean())
+    return Calibration(calibrated, share, rates, days, daily, is_floored, unread)
 
 
 def _replayed(model: Model, groups: Mapping[str, Sequence[Cohort]]) -> dict[str, Group]:
@@ -136,22 +141,6 @@ def _replayed(model: Model, groups: Mapping[str, Sequence[Cohort]]) -> dict[str,
             "longer timelines in the model's language, or lower --min-posts and --hold-hours"
         )
     return {name: group for name, group in replayed.items() if group.periods}
-
-
-def _bad_evening(model: Model, case: int, typical: float, cohorts: Sequence[Cohort]) -> float:
-    """The log-odds that one evening of symptoms can bring a typical user to."""
-
-    def mostly(flag: str) -> bool:
-        return any(2 * cohort.timelines.records[flag].mean() > 1 for cohort in cohorts)
-
-    weights = model.fusion[case]
-    if not mostly("screened"):
-        return typical
-    if mostly("read") and not model.description.step_one_share:
-        # Step one is no evidence by itself here, and that evening may fill a window.
-        highest = tempered(step_two_log_odds(model.step_two, _ALL_DEPRESSIVE), MAX_POSTS)
-        typical = max(typical, weights[-1] + weights[TWO_STEP_PART] * highest)
-    return float(typical + weights[:-1] @ one_bad_evening())
 
 
 def _lowest(groups: list[Group], budget: float, floor: float) -> Array:
@@ -190,11 +179,6 @@ def _without_network(cohort: Cohort) -> Cohort:
     return Cohort(described(model, platforms=()), cohort.timelines)
 
 
-def _score_shares(model: Model, cohorts: Sequence[Cohort]) -> tuple[float, ...]:
-    counts = np.zeros(_SCORE_BINS)
-    for _, timelines in cohorts:
-        records = timelines.records
-        rounded = Scores(np.empty(0), records["leaning"] / 255, records["evidence"] / 255)
-        scores = model.post_scores(records, rounded)
-        counts += np.histogram(scores[~np.isnan(scores)].clip(0, 1), _SCORE_BINS, (0, 1))[0]
-    return tuple((counts / counts.sum()).round(6).tolist()) if counts.any() else ()
+def _post_scores(model: Model, records: Array) -> Array:
+    rounded = Scores(np.empty(0), records["leaning"] / 255, records["evidence"] / 255)
+    return model.post_scores(records, rounded)

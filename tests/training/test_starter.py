@@ -8,6 +8,7 @@ import pytest
 from earlyrisk.models.bundle import load_model
 from earlyrisk.stream.engine import Engine
 from tests.made_up import feed, post
+from tests.training.community import command, saved
 
 UNWELL = {
     "English": [
@@ -73,3 +74,24 @@ def test_the_hour_and_the_weekday_change_nothing(language):
         return replayed((shift + np.arange(20.0), texts)).judgements["odds"].tolist()
 
     assert odds(0.125) == odds(2.625)
+
+
+def test_a_calm_community_keeps_the_floor_unless_it_asks_not_to(tmp_path):
+    generator, texts = np.random.default_rng(0), ORDINARY["English"] * 20 + UNWELL["English"][:1]
+    events = [
+        post(day, texts[generator.integers(len(texts))], f"u{user}")
+        for user in range(100)
+        for day in range(8)
+    ]
+
+    def calibrated(*options):
+        out = tmp_path / "ours.model"
+        result = command(
+            "calibrate", *saved(tmp_path, events), "--budget", "20%", "--out", out, *options
+        )
+        return load_model(out).description.policy.thresholds[0], "--no-floor" in result.stderr
+
+    (floored, says_so), (spent, says_so_again) = calibrated(), calibrated("--no-floor")
+    assert floored == pytest.approx(load_model().description.policy.thresholds[0], abs=0.01)
+    assert spent < floored
+    assert (says_so, says_so_again) == (True, False)
