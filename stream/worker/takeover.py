@@ -63,6 +63,7 @@ async def take_over(
 
     first, end, window_start = await asyncio.to_thread(_log_bounds, context, number)
     if (store.offset or 0) > mine.offset or mine.offset > end:
+        await ledger.claim(sender)  # fails if it is only that a later owner has gone on
         raise StateError(f"Kafka has lost records that the stored state reflects; {_RESET}")
     wanted = max(store.offset or 0, mine.floor)
     if stored and first > mine.offset:

@@ -44,7 +44,7 @@ class Chaos:
         plain = [self.join, self.leave, self.kill_redis, self.roll_redis_back, self.fail_redis_over]
         plain += [self.flush_redis, self.rebalance_without_redis, self.restart_all_brokers]
         plain += [self.kill_broker] * (len(self.brokers) > 1)
-        frozen = STAGES if len(self.brokers) > 1 else ["judged"]
+        frozen = STAGES if len(self.brokers) > 1 else ["claimed", "judged"]
         return (
             {fault.__name__: fault for fault in plain}
             | {f"kill_when_{stage}": partial(self.kill, stage) for stage in STAGES}

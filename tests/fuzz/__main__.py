@@ -16,16 +16,11 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"  # before numba is imported
 
 
 def fuzz(name, seed, seconds, inputs):
-    from earlyrisk.models.table import SLOT, find
-    from tests.fuzz.targets import FUZZERS, np
+    import numba
 
-    try:
-        find(np.zeros(0, SLOT), np.uint64(1))
-    except IndexError:
-        pass
-    else:
-        raise AssertionError("bounds checks are off")
+    from tests.fuzz.targets import FUZZERS
 
+    assert numba.config.BOUNDSCHECK
     outcomes, tries = Counter(), islice(FUZZERS[name](Random(seed)), inputs)
     outcomes.update(islice(tries, 100))  # compiling is not counted in the time
     deadline = time.monotonic() + seconds
