@@ -54,13 +54,13 @@ def connect(settings: Settings) -> Client:
         if kind == "cluster":
             options.pop("db", None)
             options["retry"] = Retry(NoBackoff(), 2)  # to follow a slot that has moved
-            startup = [redis.cluster.ClusterNode(*address) for address in addresses]
+            startup = [redis.cluster.ClusterNode(*address) for address in addresses]  # type: ignore[no-untyped-call]
             return redis.RedisCluster(startup_nodes=startup, **options)
         if kind == "sentinel" and url.path.strip("/"):
             own = {k: v for k, v in options.items() if k not in ("username", "password", "db")}
             own["password"] = settings.sentinel_password
-            sentinel = redis.Sentinel(addresses, sentinel_kwargs=own, **options)  # type: ignore[no-untyped-call]
-            return sentinel.master_for(url.path.strip("/"))  # type: ignore[no-untyped-call]
+            sentinel = redis.Sentinel(addresses, sentinel_kwargs=own, **options)
+            return sentinel.master_for(url.path.strip("/"))
         if kind or len(addresses) > 1:
             raise InputError(_URL_HELP)
         return redis.Redis(*addresses[0], **options)
@@ -130,7 +130,7 @@ def server_info(client: Client, section: str) -> list[dict[str, Any]]:
     with redis_errors():
         if not isinstance(client, redis.RedisCluster):
             return [client.info(section)]
-        return [client.info(section, target_nodes=node) for node in client.get_primaries()]
+        return [client.info(section, target_nodes=node) for node in client.get_primaries()]  # type: ignore[no-untyped-call]
 
 
 def refuse_eviction(client: Client) -> None:

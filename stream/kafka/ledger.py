@@ -66,10 +66,13 @@ class Ledger:
         return self._decode(latest)
 
     def write_standing(self, outbox: Outbox, user_id: str, standing: Standing | None) -> None:
-        outbox.add(self.topic, self._partition, user_id.encode(), standing and encode(standing))
+        self._write(outbox, user_id.encode(), standing)
 
     def write_watermark(self, outbox: Outbox, watermark: Watermark | None) -> None:
-        outbox.add(self.topic, self._partition, _WATERMARK, watermark and encode(watermark))
+        self._write(outbox, _WATERMARK, watermark)
+
+    def _write(self, outbox: Outbox, key: bytes, value: Struct | None) -> None:
+        outbox.add(self.topic, self._partition, key, None if value is None else encode(value))
 
     def _decode(self, latest: dict[bytes, bytes | None]) -> Entries:
         latest.pop(_CLAIM, None)

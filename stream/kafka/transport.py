@@ -15,6 +15,7 @@ import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.fetcher import PartitionRecords
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+from faust.app import base
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
@@ -174,7 +175,7 @@ class BatchConsumer(driver.Consumer):
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Any]]:
         if not self.flow_active:
-            await self.wait(self.can_resume_flow)
+            await self.wait(self.can_resume_flow.wait())
         poll = await self._thread.call_thread(self._thread.poll, self._topic)
         # Faust may drop an event at a rebalance; the agent then sees a gap, and seeks again.
         if self.flow_active and poll.assigned:
@@ -210,7 +211,7 @@ class _Transport(driver.Transport):
     Consumer = BatchConsumer
 
 
-class Untouched(faust.Schema):
+class Untouched(faust.Schema[Any, Any]):
     """Hands the agent the Poll as it is."""
 
     def loads_key(self, app: Any, message: Any, **options: Any) -> None:
@@ -221,7 +222,7 @@ class Untouched(faust.Schema):
 
 
 class BatchApp(faust.App):
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(base.BootStrategy):
         enable_kafka_producer = False
 
     def __init__(self, group: str, posts_topic: str, client_options: dict[str, Any]) -> None:
