@@ -9,9 +9,11 @@ import urllib.error
 import urllib.request
 import uuid
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from kafka import TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
 from earlyrisk.events import Event
@@ -119,13 +121,27 @@ class Deployment:
         stores = self.stores(model, shadow)
         with open_topics(self.settings) as topics:
 
+            def written(name: str, partitions: int) -> dict[int, int]:
+                """With the transactions whose markers are still on their way."""
+                topic = self.settings.topic(name)
+                asked = {TopicPartition(topic, number): LATEST for number in range(partitions)}
+                found = topics.admin.list_partition_offsets(asked)
+                return {place.partition: entry.offset for place, entry in found.items()}
+
             def is_saved() -> bool:
                 for store in stores:
                     store.open()
-                ends = topics.offsets("posts", range(len(stores)), LATEST)
+                ends = written("posts", len(stores))
                 return all((store.offset or 0) >= ends[i] for i, store in enumerate(stores))
 
+            def is_visible(name: str, ends: dict[int, int]) -> bool:
+                return all(at >= ends[i] for i, at in topics.offsets(name, ends, LATEST).items())
+
             wait_until(is_saved, seconds, "the workers to catch up")
+            outputs = topics.describe(["alerts", "rejected", "ledger", "shadow-alerts"])
+            for name, topic in outputs.items():
+                ends = written(name, topic.partitions)
+                wait_until(partial(is_visible, name, ends), seconds, f"{name} to be committed")
 
     def redis_bytes(self) -> bytes:
         """Every key, field and value of the namespace, on a single Redis."""

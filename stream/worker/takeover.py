@@ -66,8 +66,7 @@ async def take_over(
         await ledger.claim(sender)  # fails if it is only that a later owner has gone on
         raise StateError(f"Kafka has lost records that the stored state reflects; {_RESET}")
     wanted = max(store.offset or 0, mine.floor)
-    if stored and first > mine.offset:
-        note_skipped(number, first - mine.offset)
+    skipped = first - mine.offset if stored else 0
     if stored and first > wanted and window_start in (first, -1):
         mine.incomplete_until = time.time() + WINDOW / 1e6
         log.warning(
@@ -79,6 +78,8 @@ async def take_over(
     mine.offset = max(mine.offset, position)
     ledger.write_watermark(outbox, mine)
     await sender.send(outbox)
+    if skipped > 0:
+        note_skipped(number, skipped)
     log.info("partition %d: resuming at %d, alerting from %d", number, position, mine.offset)
     return Resumption(position, mine, entries.standings)
 

@@ -76,7 +76,7 @@ class Chaos:
         if len(self.workers) < 2:
             self.join()
 
-    def freeze(self, stage):
+    def freeze(self, stage, recovers=True):
         """It wakes only when others have taken its partitions and gone past it."""
         victim = self._order(stage, signal.SIGSTOP)
         if not self.workers:
@@ -84,7 +84,8 @@ class Chaos:
         self.recover()
         victim.process.send_signal(signal.SIGCONT)
         self.workers.append(victim)
-        self.recover()
+        if recovers:
+            self.recover()
 
     def kill_broker(self):
         broker = self.random.choice(self.brokers)
@@ -144,9 +145,14 @@ class Chaos:
 
     def _order(self, stage, how):
         (self._orders / f"{stage}.{how.name}").touch()
-        if stage == "claimed":
-            self.flush_redis()  # so that partitions are claimed again
-        (taken,) = self._wait(lambda: list(self._orders.glob("taken-by-*")), f"stage {stage}")
+
+        def is_taken():
+            taken = list(self._orders.glob("taken-by-*"))
+            if not taken and stage == "claimed":
+                self.flush_redis()  # so that partitions are claimed again
+            return taken
+
+        (taken,) = self._wait(is_taken, f"stage {stage}")
         (victim,) = (w for w in self.workers if taken.name == f"taken-by-{w.process.pid}")
         taken.unlink()
         self.workers.remove(victim)

@@ -25,17 +25,21 @@ def damage(live, feeder, model=None, ignored=()):
     """`ignored` names fields of an alert that may differ."""
     traffic, alerts = feeder.traffic, live.read()
     expected, got = (_keyed(each, ignored) for each in (traffic.alerts, alerts))
-    steps = Counter((alert["episode_id"], alert["status"]) for alert in alerts)
     own, reference = live.windows(model), traffic.windows()
     rejected = Counter((each["partition"], each["offset"]) for each in live.read("rejected"))
     return Damage(
         len({alert["alert_id"] for alert in expected} - {alert["alert_id"] for alert in got}),
-        steps.total() - len(steps),
+        repeats(alerts),
         sum(first != second for first, second in zip_longest(expected, got)),
         _differing(contents(own), contents(reference)) + _differing(states(own), states(reference)),
         _differing(*map(_comparable, (read_standings(live.settings), traffic.engine.standings))),
         abs(len(rejected) - feeder.invalid) + rejected.total() - len(rejected),
     )
+
+
+def repeats(alerts):
+    """An episode reaches each status once, whichever post takes it there."""
+    return len(alerts) - len({(alert["episode_id"], alert["status"]) for alert in alerts})
 
 
 def _keyed(alerts, ignored):

@@ -23,11 +23,16 @@ def test_promotion_and_rollback_under_traffic_lose_and_repeat_nothing(small, can
         wait_until(lambda: worker.metric("alerts_total") > 20)
         return worker
 
+    def has_saved(store):
+        store.open()
+        return store.offset
+
     old = start(small.model)
     feeder.start()
     try:
         alerting(old)
         shadow = alerting(start(candidate, "--shadow"))
+        wait_until(lambda: all(map(has_saved, small.stores(candidate, shadow=True))))
         stop(shadow)
         new = start(candidate)
         assert f"model {load_model(candidate).id} have taken over" in old.refusal()

@@ -32,8 +32,8 @@ def everyones(days, *text, **fields):
 )
 def test_a_changed_topic_is_refused_until_reset(small, change, cause):
     worker = forked_worker(small)
-    leavers = [control("opt_out", user, 5) for user in USERS[:4]]
-    settle(small, *everyones(range(5)), *leavers)
+    leavers = [control("opt_out", user, 8) for user in USERS[:4]]
+    settle(small, *everyones(range(8)), *leavers)
     assert "workers are running" in small.command("reset", "--yes", check=False).stderr
     stop(worker)
     before = {user: story(small, user) for user in (USERS[0], USERS[-1])}
@@ -48,13 +48,13 @@ def test_a_changed_topic_is_refused_until_reset(small, change, cause):
 
     wait_until(lambda: small.command("reset", "--yes", check=False).returncode == 0)
     forked_worker(small)
-    settle(small, *everyones(range(5), backfill=True), *everyones([6]))
+    settle(small, *everyones(range(8), backfill=True), *everyones([9]))
     unread = {"unread": 5} if change is add_partitions else {}
-    assert sizes(small) == dict.fromkeys(USERS[4:], 6) | unread
+    assert sizes(small) == dict.fromkeys(USERS[4:], 9) | unread
     assert len(small.read()) == count + len(story(small, "unread"))
     lose_redis(small)
-    settle(small, *everyones(range(7, 25), FINE))
-    assert sizes(small) == dict.fromkeys(USERS[4:], 24) | unread
+    settle(small, *everyones(range(10, 28), FINE))
+    assert sizes(small) == dict.fromkeys(USERS[4:], 27) | unread
     assert story(small, USERS[0]) == before[USERS[0]]
     assert story(small, USERS[-1]) == [*before[USERS[-1]], "risk_fell"]
 
@@ -68,19 +68,19 @@ def test_a_running_worker_stops_when_partitions_are_added(small):
 
 def test_state_of_an_unknown_version_is_refused_until_the_windows_are_reset(small):
     worker = forked_worker(small, "--cache-mb", 0, SESSION_SECONDS=3)
-    settle(small, *posts("u", range(5)))
+    settle(small, *posts("u", range(8)))
     told, client = story(small, "u"), connect(small.settings)
     for store in small.stores():
         if head := client.hget(store.key, "u"):
             client.hset(store.key, "u", b"\x09" + head[1:])
-    small.publish(posts("u", [5]))
+    small.publish(posts("u", [8]))
     assert "unknown format 9" in (refusal := worker.refusal())
     assert "earlyrisk reset --windows" in refusal
 
     small.command("reset", "--windows", "--yes")
     forked_worker(small)
     small.drain()
-    assert (sizes(small), story(small, "u")) == ({"u": 6}, told)
+    assert (sizes(small), story(small, "u")) == ({"u": 9}, told)
 
 
 def test_an_evicting_redis_is_refused_at_the_start_and_later(tmp_path, kafka, toy_model_file):
