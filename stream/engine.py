@@ -25,7 +25,7 @@ from earlyrisk.stream.risk import assessor_for
 from earlyrisk.stream.snapshot import Snapshot, snapshot_of
 from earlyrisk.stream.standing import Standing
 
-CACHE_BYTES = 256 << 20
+CACHE_BYTES = 448 << 20
 
 _STATUSES: dict[int, Status] = {
     policy.RAISED: "raised",

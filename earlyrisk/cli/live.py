@@ -46,7 +46,7 @@ def worker(
     partitions: Partitions = 6,
     cache_mb: Annotated[
         int, typer.Option(envvar="EARLYRISK_CACHE_MB", min=0, help="For windows in memory.")
-    ] = 256,
+    ] = 448,
     stall_seconds: Annotated[
         float,
         typer.Option(

@@ -21,7 +21,7 @@ class Options:
     needs_opt_in: bool = False
     shadow: bool = False
     partitions: int = 6  # for topics that do not exist yet
-    cache_bytes: int = 256 << 20
+    cache_bytes: int = 448 << 20
     stall_seconds: float = 300
 
 

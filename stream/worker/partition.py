@@ -31,7 +31,8 @@ from earlyrisk.stream.worker.takeover import take_over
 from earlyrisk.stream.worker.tally import Tally, timed
 
 _SAVE_SECONDS = 2.0  # the most work that a crash replays
-_BACKLOG_COMMIT_SECONDS = 0.5  # in a backlog, alerts are late already and can share a transaction
+# In a backlog alerts are late already, and each commit and save can cover more posts.
+_BACKLOG_COMMIT_SECONDS, _BACKLOG_SAVE_SECONDS = 1.0, 4.0
 _SWEEP_SECONDS = 30.0
 _LOG_APPEND_TIME = 1
 
@@ -77,7 +78,8 @@ class Partition:
         if sweeps:
             self._sweep()
         unsaved = sweeps or self.position != (self.store.offset or 0)
-        saves = final or sweeps or now - self._saved_at >= _SAVE_SECONDS
+        interval = _SAVE_SECONDS if self._caught_up else _BACKLOG_SAVE_SECONDS
+        saves = final or sweeps or now - self._saved_at >= interval
         saves |= self.engine.windows.bytes_used > cache_bytes
         has_output = bool(self._outbox.queues or self._changed)
         urgent = self._caught_up or now - self._begun_at >= _BACKLOG_COMMIT_SECONDS
