@@ -136,7 +136,9 @@ class Peer(Contender):
             peer.environment = self.live.environment | {"OMP_NUM_THREADS": "1"}
             peer.environment["PYTHONPATH"] = os.pathsep.join(sys.path)
             self.live.workers.append(peer.launch())
-        wait_until(lambda: all("0" in peer.log.read_text().split() for peer in self.live.workers))
+        while not all("0" in peer.log.read_text().splitlines() for peer in self.live.workers):
+            self.check_alive()
+            time.sleep(0.2)
         time.sleep(4)  # for the group to settle
 
     def done(self) -> float:

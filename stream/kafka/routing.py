@@ -22,7 +22,7 @@ def _murmur2(keys: Packed) -> Array:
         at, stop = bounds[i], bounds[i + 1]
         hashed = _SEED ^ (stop - at)
         while at < stop:
-            size, word = min(4, stop - at), 0
+            size, word = min(4, stop - at), np.int64(0)
             for byte in range(size):
                 word |= np.int64(data[at + byte]) << 8 * byte  # type: ignore[assignment]
             if size == 4:
