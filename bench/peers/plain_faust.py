@@ -39,7 +39,7 @@ def main(training: Path) -> None:
 
     @app.task
     async def report_ready():
-        print(0, file=sys.__stdout__, flush=True)
+        print("\n0", file=sys.__stdout__, flush=True)  # after the terminal codes that Faust prints
 
     faust.Worker(app, loglevel="error", quiet=True).execute_from_commandline()
 
