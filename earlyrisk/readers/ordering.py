@@ -20,7 +20,7 @@ from earlyrisk.errors import InputError
 from earlyrisk.events import Control, Event, Post, encode, seconds
 from earlyrisk.readers.limits import CHUNK, MB
 
-MEMORY = 800 * MB  # for the events of one run
+MEMORY = 1000 * MB  # for the events of one run
 
 _Events = NDArray[np.object_]
 _Times = NDArray[np.float64]

@@ -24,7 +24,7 @@ def _murmur2(keys: Packed) -> Array:
         while at < stop:
             size, word = min(4, stop - at), np.int64(0)
             for byte in range(size):
-                word |= np.int64(data[at + byte]) << 8 * byte  # type: ignore[assignment]
+                word |= np.int64(data[at + byte]) << 8 * byte
             if size == 4:
                 word = word * _M & _BITS
                 hashed = (hashed * _M & _BITS) ^ ((word ^ word >> 24) * _M & _BITS)
