@@ -151,15 +151,15 @@ class Peer(Contender):
 
 class Batched(Peer):
     name, module = "batched script", "batched"
-    share = 0.2
+    share = 0.1
 
 
 class PlainFaust(Peer):
-    name, module, share, reads_uncommitted = "plain Faust", "plain_faust", 0.003, True
+    name, module, share, reads_uncommitted = "plain Faust", "plain_faust", 0.004, True
 
 
 class Quix(Peer):
-    name, module, share = "Quix Streams", "quix", 0.1
+    name, module, share = "Quix Streams", "quix", 0.05
 
     def keep(self, value: bytes, keys: Iterator[str]) -> None:
         """It takes this window for a user whom it has not seen, which spares it a disk read."""

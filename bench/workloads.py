@@ -23,7 +23,7 @@ WINDOW = timedelta(days=28)
 class Workload:
     texts: str = "twitter"
     users: int = 100_000
-    posts: int = 600_000  # in each backlog
+    posts: int = 500_000  # in each backlog
     window: int = 20  # the posts in an average user's window
     skewed: bool = False
     keyed: bool = True
