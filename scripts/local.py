@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from scripts.deployment import EARLYRISK, Worker
 from scripts.prometheus import Prometheus
 from scripts.servers import Kafka, Redis, Server, is_listening
 
@@ -23,7 +24,7 @@ def servers() -> list[Server]:
 
 
 def stack() -> list[Server]:
-    worker = Server(HOME / "worker", 9464, [sys.executable, "-m", "earlyrisk", "worker"])
+    worker = Worker(HOME / "worker", 9464, [*EARLYRISK, "worker"])
     jobs = {"earlyrisk": [worker.address], "earlyrisk-shadow": ["127.0.0.1:9465"]}
     return [*servers(), worker, Prometheus(HOME / "prometheus", jobs, 9090)]
 
