@@ -1,4 +1,4 @@
-"""Real posts through real servers, with two workers and the starter model."""
+"""Real posts through real servers, with two workers."""
 
 import gzip
 import json
@@ -6,6 +6,8 @@ import json
 import pytest
 from kafka import KafkaProducer
 
+from earlyrisk.models.bundle import load_model
+from earlyrisk.training.replay import with_policy
 from scripts.deployment import Deployment, wait_until
 
 
@@ -26,7 +28,11 @@ def posts(request, shared):
 
 @pytest.fixture
 def live(tmp_path, kafka, redis, toy_model_file):
-    with Deployment(tmp_path, kafka.address, redis.url) as deployment:
+    """The starter with low thresholds, or the ordinary users would give no alert to compare."""
+    low = (0.5,) * 4
+    model = with_policy(load_model(), thresholds=low, thresholds_without_network=low)
+    model.save(path := tmp_path / "eager.model")
+    with Deployment(tmp_path, kafka.address, redis.url, path) as deployment:
         yield deployment
 
 
@@ -36,7 +42,7 @@ def test_published_posts_give_the_alerts_of_run(live, posts):
     expected = list(map(json.loads, live.command("run", posts).stdout.splitlines()))
     live.drain()
     printed = live.command("alerts", "--no-follow").stdout.splitlines()
-    assert expected
+    assert len(expected) > 20
     assert by_user(map(json.loads, printed)) == by_user(expected)
     assert all(worker.metric("posts_total", outcome="added") for worker in workers)
 
