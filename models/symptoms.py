@@ -15,7 +15,7 @@ from earlyrisk.models.arrays import Arrays, checked
 from earlyrisk.models.compiled import Array, inlined, vectorised
 from earlyrisk.models.quotes import may_quote, next_own
 from earlyrisk.models.table import build_table, find
-from earlyrisk.models.vectors import WIDTH, add_row, new_vector, prefetch_row
+from earlyrisk.models.vectors import WIDTH, add_row, new_vector, prefetch
 
 _DOMAINS = {
     "loss_of_interest": "loss of interest or pleasure",
@@ -109,7 +109,7 @@ def _read(table: Array, rows: Array, layers: Array, grams: Array, count: int, ou
     words = known = total = i = 0
     horizon = count = count if len(rows) else 0
     for j in range(count):
-        prefetch_row(rows, find(table, grams[j]["hash"]))
+        prefetch(rows, find(table, grams[j]["hash"]))
     while i < count:
         sentence, length = grams[i]["sentence"], 0
         while i < count and grams[i]["sentence"] == sentence:

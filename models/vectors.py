@@ -1,4 +1,4 @@
-"""Short vectors on the stack, for kernels. LLVM does not vectorise such loops by itself."""
+"""What LLVM does not do for kernels by itself: short vectors on the stack, and prefetching."""
 
 from typing import Any
 
@@ -46,20 +46,25 @@ def _add_row(_: Any, vector: Any, matrix: Any, row: Any, factor: Any) -> Any:
     return numba.void(vector, matrix, numba.intp, numba.float32), generate
 
 
-def _prefetch_row(_: Any, matrix: Any, row: Any) -> Any:
-    """`prefetch_row(matrix, row)`: start to load a row that `add_row` will want."""
+def _prefetch(_: Any, matrix: Any, row: Any) -> Any:
+    """`prefetch(array, i)`: start to load element or row `i`, which is soon wanted. Unchecked."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         data = context.make_array(matrix)(context, builder, arguments[0]).data
-        place = builder.gep(data, [builder.mul(arguments[1], arguments[1].type(WIDTH))])
+        step = context.get_abi_sizeof(context.get_data_type(matrix.dtype))
+        step *= WIDTH if matrix.ndim == 2 else 1
+        start = builder.mul(arguments[1], arguments[1].type(step))
+        data = builder.bitcast(data, ir.IntType(8).as_pointer())
         flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep, as data
-        kind = ir.FunctionType(ir.VoidType(), [place.type, *(flag.type for flag in flags)])
+        kind = ir.FunctionType(ir.VoidType(), [data.type, *(flag.type for flag in flags)])
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [place, *flags])
+        for line in range(0, step, 64):
+            place = builder.gep(data, [builder.add(start, start.type(line))])
+            builder.call(prefetch, [place, *flags])
 
     return numba.void(matrix, numba.intp), generate
 
 
-prefetch_row: Any = intrinsic(_prefetch_row)
+prefetch: Any = intrinsic(_prefetch)
 new_vector: Any = intrinsic(_new_vector)
 add_row: Any = intrinsic(_add_row)

@@ -41,7 +41,7 @@ def connect(settings: Settings) -> Client:
         raise InputError(_URL_HELP) from None
     addresses = [(node.pop("host", "127.0.0.1"), node.pop("port", 6379)) for node in nodes]
     options = {"socket_timeout": _TIMEOUT, "socket_connect_timeout": _TIMEOUT, **nodes[0]}
-    options |= {"retry": Retry(NoBackoff(), 0), "protocol": 2}
+    options |= {"retry": Retry(NoBackoff(), 0), "protocol": 2, "socket_read_size": 1 << 18}
     if options.pop("connection_class", None):
         options |= {"ssl": True, "ssl_check_hostname": True}
     _check_options(options)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earlyrisk.models.compiled import Array, Row, compiled, inlined
+from earlyrisk.models.vectors import prefetch
 from earlyrisk.state import window
 from earlyrisk.state.counts import tally
 from earlyrisk.state.features import table_one
@@ -105,6 +106,13 @@ def judge(
     weights, networks, platforms = assessor
     noted = 0
     for i in range(start, stop):
+        if i + 2 < stop:  # with many users, waiting for their memory would take most of the time
+            prefetch(users, slots[i + 2])
+            following = users[slots[i + 1]]
+            prefetch(prints, following.start)
+            for end in (following.start, following.start + following.size - 1):
+                prefetch(posts, end)
+                prefetch(posts, end + 1)
         user, record, judgement = users[slots[i]], records[i], judgements[i]
         if judgement.outcome == REJECTED:
             continue

@@ -30,9 +30,9 @@ from earlyrisk.stream.worker.context import Context
 from earlyrisk.stream.worker.takeover import take_over
 from earlyrisk.stream.worker.tally import Tally, timed
 
-_SAVE_SECONDS = 2.0  # the most work that a crash replays
+_SAVE_SECONDS = 2.0  # a crash replays the work since the last save
 # In a backlog alerts are late already, and each commit and save can cover more posts.
-_BACKLOG_COMMIT_SECONDS, _BACKLOG_SAVE_SECONDS = 1.0, 4.0
+_BACKLOG_COMMIT_SECONDS, _BACKLOG_SAVE_SECONDS = 1.0, 8.0
 _SWEEP_SECONDS = 30.0
 _LOG_APPEND_TIME = 1
 
@@ -78,7 +78,8 @@ class Partition:
         if sweeps:
             self._sweep()
         unsaved = sweeps or self.position != (self.store.offset or 0)
-        interval = _SAVE_SECONDS if self._caught_up else _BACKLOG_SAVE_SECONDS
+        in_backlog = min(_BACKLOG_SAVE_SECONDS, self._context.options.stall_seconds / 3)
+        interval = _SAVE_SECONDS if self._caught_up else in_backlog
         saves = final or sweeps or now - self._saved_at >= interval
         saves |= self.engine.windows.bytes_used > cache_bytes
         has_output = bool(self._outbox.queues or self._changed)
@@ -129,7 +130,7 @@ class Partition:
         self, events: list[Event], values: list[bytes], indexes: Array, replayed: int
     ) -> tuple[list[Event], Array]:
         """Send other partitions' users on. Returns this one's events and their records' indexes."""
-        user_ids = [str(event.user_id) for event in events]
+        user_ids: list[Any] = [event.user_id for event in events]  # strings, once decoded
         is_own = partitions_of(user_ids, self.watermark.partitions) == self.number
         if is_own.all():
             return events, indexes
