@@ -25,7 +25,7 @@ WORKLOAD = replace(TWEETS, users=20_000, window=50)
 class Cost(NamedTuple):
     wall: float
     cpu: float
-    megabytes: float
+    megabytes: float  # never less than this process's, which the child starts as
     last_word: str
 
     def __str__(self) -> str:

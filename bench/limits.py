@@ -20,6 +20,8 @@ from bench.contenders import Contender, Earlyrisk
 from bench.throughput import Bench, backlog, open_bench
 from bench.workloads import TWEETS
 from earlyrisk.events import encode
+from earlyrisk.models.bundle import load_model
+from earlyrisk.training.replay import with_policy
 from scripts.deployment import wait_until
 
 RATE, SECONDS = 10_000, 30
@@ -51,6 +53,7 @@ def trickle(worker: Contender, first: int, rate: int, seconds: int) -> np.ndarra
             sent.append(now)
         producer.poll(0)
         time.sleep(0.005)
+    producer.flush()
     listener.join()
     consumer.close()
     sent_at = {(post.user_id, post.created_at): at for post, at in zip(posts, sent, strict=True)}
@@ -60,6 +63,10 @@ def trickle(worker: Contender, first: int, rate: int, seconds: int) -> np.ndarra
 
 
 def latency_and_idle(bench: Bench) -> None:
+    low = (0.55,) * 4  # or these made-up users would raise too few alerts to time
+    model = with_policy(load_model(bench.model), thresholds=low, thresholds_without_network=low)
+    bench = bench._replace(model=bench.folder / "eager.model")
+    model.save(bench.model)
     with bench.running(Earlyrisk, TWEETS) as worker:
         backlog(bench, worker, 0, 200_000)  # warms the broker and the worker
         before = worker.cpu_seconds()
