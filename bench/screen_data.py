@@ -6,8 +6,6 @@ import json
 import zlib
 from pathlib import Path
 
-from earlyrisk.training.distil.grammar import KINDS
-
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 PAIRS = Path(__file__).with_name("screen_pairs.tsv")
 
@@ -30,13 +28,3 @@ def is_held_out(post):
 
 def is_even_user(post):
     return int(post["user_id"].removeprefix("u")) % 2 == 0
-
-
-def split_rules(rules):
-    """The written rules without one phrase or frame in eight, and with only those: for tuning."""
-    taught, kept_back = dict(rules), dict(rules)
-    for name, alternatives in rules.items():
-        if (name.endswith(".said") or name in KINDS) and len(alternatives) >= 8:
-            kept_back[name] = alternatives[3::8]
-            taught[name] = [text for i, text in enumerate(alternatives) if i % 8 != 3]
-    return taught, kept_back

@@ -3,7 +3,8 @@
 from earlyrisk.events import VISUAL_SIZE
 from earlyrisk.models.compiled import Array, Row, compiled, inlined
 from earlyrisk.models.step_two import UNREAD, period_of
-from earlyrisk.state.records import DAY, MISSING, PRESENT
+from earlyrisk.models.symptoms import PRESENT
+from earlyrisk.state.records import DAY, MISSING
 
 
 @inlined

@@ -20,7 +20,6 @@ LONG_AGO, NEVER = -(2**62), 2**62
 MAX_POSTS = 20_000  # in one window, marks of deletion included; the newest are kept
 
 MISSING = -1
-PRESENT = 128  # a symptom, or a post's evidence, of at least this out of 255
 VISUAL_SCALE = 2000
 VISUAL_BYTES = 2 * VISUAL_SIZE
 RATIO_SCALE = 10_000

@@ -6,9 +6,10 @@ from earlyrisk.events import Evidence
 from earlyrisk.models import fusion
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array, Row, compiled, inlined
-from earlyrisk.models.symptoms import SYMPTOM_WORDS, SYMPTOMS
-from earlyrisk.state.records import DAY, PRESENT
+from earlyrisk.models.symptoms import PRESENT, SYMPTOM_WORDS, SYMPTOMS
+from earlyrisk.state.records import DAY
 from earlyrisk.state.windows import Windows
+from earlyrisk.stream.risk import case_of
 
 _TOP_POSTS, _TOP_PER_SYMPTOM = 5, 2
 
@@ -54,7 +55,7 @@ def gather(user: Row, posts: Array, view: Row, step_one_share: float, findings: 
     for i in range(len(fusion.PARTS)):
         findings.parts[i] = view.parts[i]
     findings.symptom_days, findings.depressive_share = user.symptom_time / DAY, view.two_step[0]
-    findings.case = fusion.WITH_NETWORK if view.network >= 0 else fusion.WITHOUT_NETWORK
+    findings.case = case_of(view)
 
 
 def in_words(findings: Row, model: Model, windows: Windows) -> Evidence:

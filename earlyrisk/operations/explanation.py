@@ -11,10 +11,10 @@ from earlyrisk.models.features import FEATURES
 from earlyrisk.models.fusion import PARTS, risk_of
 from earlyrisk.models.network import network_logit
 from earlyrisk.models.step_two import TWO_STEP
-from earlyrisk.models.symptoms import SYMPTOMS
+from earlyrisk.models.symptoms import PRESENT, SYMPTOMS
 from earlyrisk.operations.decision import Decision, decision_for
 from earlyrisk.operations.history import History
-from earlyrisk.state.records import DAY, PRESENT, WINDOW
+from earlyrisk.state.records import DAY, WINDOW
 from earlyrisk.stream.snapshot import Snapshot
 
 

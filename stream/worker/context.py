@@ -17,12 +17,12 @@ log = logging.getLogger("earlyrisk.worker")
 
 @dataclass(frozen=True)
 class Options:
-    timezone: str = "UTC"
-    needs_opt_in: bool = False
-    shadow: bool = False
-    partitions: int = 6  # for topics that do not exist yet
-    cache_bytes: int = 448 << 20
-    stall_seconds: float = 300
+    timezone: str
+    needs_opt_in: bool
+    shadow: bool
+    partitions: int  # for topics that do not exist yet
+    cache_bytes: int
+    stall_seconds: float
 
 
 @dataclass

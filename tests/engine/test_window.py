@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from earlyrisk.events import Control, Post, Profile
 from earlyrisk.models.bundle import load_model
 from earlyrisk.models.features import HOURS, LEXICON_CATEGORIES, VISUAL
-from earlyrisk.state.records import DAY, MAX_POSTS, PRESENT
+from earlyrisk.models.symptoms import PRESENT
+from earlyrisk.state.records import DAY, MAX_POSTS
 from earlyrisk.stream.batch import score_posts
 from earlyrisk.stream.engine import Engine
 from earlyrisk.stream.judge import OUTCOMES
