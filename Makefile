@@ -25,10 +25,10 @@ servers up down: .venv/base
 
 bench: .venv/full
 	$(PIP) --editable '.[bench]'
-	$(BIN)/python -m bench.throughput
-	$(BIN)/python -m bench.limits
-	$(BIN)/python -m bench.commands
-	$(BIN)/python -m bench.serve
+	$(BIN)/python -m bench.speed.throughput
+	$(BIN)/python -m bench.speed.limits
+	$(BIN)/python -m bench.speed.commands
+	$(BIN)/python -m bench.speed.serve
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

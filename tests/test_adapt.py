@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from bench.fatc_domains import made_up
-from bench.fatc_posts import write_posts, write_table
+from bench.inputs.platform_files import write_posts, write_table
+from bench.inputs.platforms import made_up
 from earlyrisk.cli.app import app
 from earlyrisk.errors import InputError
 from earlyrisk.models.bundle import load_model

@@ -1,4 +1,4 @@
-"""Rows as Debezium and Kafka Connect send them. bench/debezium.py runs the real ones."""
+"""Rows as Debezium and Kafka Connect send them. The debezium benchmark runs the real ones."""
 
 import json
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from bench.fatc_domains import made_up
+from bench.inputs.platforms import made_up
 from earlyrisk.errors import InputError, ModelError
 from earlyrisk.models.features import EXCLUSIVE, FEATURES, SHARED
 from earlyrisk.models.network import (

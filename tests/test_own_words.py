@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench.decorations import FORMS, QUOTATIONS, REPLY
+from bench.inputs.decorations import FORMS, QUOTATIONS, REPLY
 from earlyrisk.models import own_words as pipeline
 from earlyrisk.models.own_words import own_words
 from earlyrisk.models.packed import pack, unpack

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from bench.screen_data import PAIRS, read_pairs
+from bench.accuracy.screen_data import PAIRS, read_pairs
 from earlyrisk.models.symptoms import ANY, SYMPTOMS
 from earlyrisk.training.distil.codes import targets_of
 from earlyrisk.training.distil.reading import read_texts

@@ -55,7 +55,7 @@ def test_an_open_transaction_is_named_and_waited_out(small):
 
 
 def test_compressed_spam_takes_little_memory(small):
-    """600 MB in batches of 200 MB, half of it forwarded. bench/spam.py has it all in `text`."""
+    """600 MB in batches of 200 MB, half of it forwarded. The spam benchmark has all in `text`."""
     worker = forked_worker(small).wait()
     settle(small, *posts("early", range(5)))
     before = worker.peak_megabytes()

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bench.readers import FORMATS, made_up, write
+from bench.speed.readers import FORMATS, made_up, write
 from earlyrisk.events import decode, encode
 from earlyrisk.readers import Report, json_documents, limits, read_events
 

@@ -1,8 +1,8 @@
-"""The short form of bench/serve_crashes.py."""
+"""The short form of bench/reliability/serve_crashes.py."""
 
 import random
 
-from bench.serve_crashes import crash
+from bench.reliability.serve_crashes import crash
 from earlyrisk.events import Post
 from scripts.serving import Serve
 from tests.made_up import FINE, SAD

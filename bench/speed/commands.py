@@ -1,6 +1,6 @@
 """The commands, timed whole as a user calls them, start-up included.
 
-python -m bench.commands [--model FILE]
+python -m bench.speed.commands [--model FILE]
 """
 
 import argparse
@@ -13,8 +13,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from bench.throughput import Bench, open_bench
-from bench.workloads import TRAINING, TWEETS
+from bench.inputs.workloads import TRAINING, TWEETS
+from bench.speed.throughput import Bench, open_bench
 from earlyrisk.events import encode_lines
 from scripts.deployment import EARLYRISK
 

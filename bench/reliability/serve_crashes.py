@@ -1,6 +1,6 @@
 """Kills `earlyrisk serve` while it takes real posts, and checks that nothing is lost or doubled.
 
-python -m bench.serve_crashes [--posts 100000] [--kills 50]
+python -m bench.reliability.serve_crashes [--posts 100000] [--kills 50]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.workloads import real_posts
+from bench.inputs.workloads import real_posts
 from earlyrisk.events import Post, encode_lines, seconds
 from earlyrisk.homes.opening import open_home
 from earlyrisk.settings import Place

@@ -1,6 +1,6 @@
 """The worker away from a backlog: latency, idle cost, memory, and time to take over.
 
-python -m bench.limits [--model FILE]
+python -m bench.speed.limits [--model FILE]
 """
 
 import argparse
@@ -16,9 +16,9 @@ import psutil
 import redis
 from confluent_kafka import Consumer, Producer, TopicPartition
 
-from bench.contenders import Contender, Earlyrisk
-from bench.throughput import Bench, backlog, open_bench
-from bench.workloads import TWEETS
+from bench.inputs.workloads import TWEETS
+from bench.speed.contenders import Contender, Earlyrisk
+from bench.speed.throughput import Bench, backlog, open_bench
 from earlyrisk.events import encode
 from earlyrisk.models.bundle import load_model
 from earlyrisk.training.replay import with_policy

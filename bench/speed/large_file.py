@@ -1,6 +1,6 @@
 """Peak memory and time of `earlyrisk run` on a million and ten million posts, in random order.
 
-    python -m bench.large_file [--posts 1000000 10000000] [--reading-only]
+    python -m bench.speed.large_file [--posts 1000000 10000000] [--reading-only]
 
 The posts are made up. Both files have the same users and the same rate of posting, so the larger
 covers ten times as long, and the engine's state is the same size. Needs about 5 GB in TMPDIR.

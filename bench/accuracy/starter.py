@@ -1,4 +1,4 @@
-"""Whom the starter raises: python -m bench.accuracy_starter MEASURED.model
+"""Whom the starter raises: python -m bench.accuracy.starter MEASURED.model
 
 Give it the build whose screen never saw the odd-numbered users. The pattern and every threshold
 are then fitted in folds of those users, and each user is judged by the fit without them.

@@ -1,6 +1,6 @@
 """The recipe of docs/databases.md, on a real PostgreSQL, Debezium, Kafka and Redis.
 
-python -m bench.debezium
+python -m bench.reliability.debezium
 """
 
 import re
@@ -16,7 +16,7 @@ from scripts.servers import Kafka, Redis, Server
 from scripts.tools import classpath, program
 from tests.made_up import FINE, SAD, toy_model
 
-PAGE = (Path(__file__).resolve().parents[1] / "docs" / "databases.md").read_text()
+PAGE = (Path(__file__).resolve().parents[2] / "docs" / "databases.md").read_text()
 SCHEMA = "".join(re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL))
 RECIPE = dict(re.findall(r"^   ([a-z][\w.]*)=(.*)$", PAGE, re.MULTILINE))
 

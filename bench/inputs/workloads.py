@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from bench.decorations import discourse_quote, lines, paragraphs
+from bench.inputs.decorations import discourse_quote, lines, paragraphs
 from earlyrisk.events import Post
 from earlyrisk.readers import Report, read_events
 from scripts.deployment import EARLYRISK
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 TRAINING = DATA / "twitter"
 START = datetime(2010, 1, 1, tzinfo=UTC)
 WINDOW = timedelta(days=28)

@@ -9,8 +9,8 @@ from itertools import islice
 import psutil
 from confluent_kafka import Producer
 
+from bench.inputs.workloads import TRAINING, Workload
 from bench.peers import two_step
-from bench.workloads import TRAINING, Workload
 from earlyrisk.events import Post, encode
 from earlyrisk.models.bundle import load_model
 from earlyrisk.state.codec import summary_of

@@ -1,4 +1,4 @@
-"""The usual ways to learn the same labels: python -m bench.screen_baselines [--cache DIR]
+"""The usual ways to learn the same labels: python -m bench.accuracy.screen_baselines [--cache DIR]
 
 Both learn from what the measured screen learnt from, without its teachers: the taught excerpts, the
 written cases and ordinary posts. Each scores a text by its strongest passage.
@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from bench.screen import MEASURED, excerpt_figures, labelled_auc, post_figures
+from bench.accuracy.screen import MEASURED, excerpt_figures, labelled_auc, post_figures
 from earlyrisk.training.distil.codes import targets_of, written_cases
 from earlyrisk.training.distil.encoder import Encoder
 from earlyrisk.training.distil.passages import passages_of

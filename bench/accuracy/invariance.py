@@ -1,6 +1,6 @@
 """How many real posts keep their verdict when dressed up, and how many count for a quoter.
 
-python -m bench.invariance [--model FILE] [--posts 2000]
+python -m bench.accuracy.invariance [--model FILE] [--posts 2000]
 """
 
 import argparse
@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.decorations import FORMS, GUESSES, QUOTATIONS
-from bench.workloads import real_posts
+from bench.inputs.decorations import FORMS, GUESSES, QUOTATIONS
+from bench.inputs.workloads import real_posts
 from earlyrisk.events import Post
 from earlyrisk.models.bundle import Model, load_model
 from earlyrisk.stream.engine.batch import full_texts, score_posts

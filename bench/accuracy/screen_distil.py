@@ -1,4 +1,4 @@
-"""Measure `earlyrisk distil` on Spanish: python -m bench.screen_distil MODEL [--cache DIR]
+"""Measure `earlyrisk distil` on Spanish: python -m bench.accuracy.screen_distil MODEL [--cache DIR]
 
 It learns from the text of half of crisis_es, with no label, and scores the other half; then the
 other way round.
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.screen import labelled_auc, scorer_of
+from bench.accuracy.screen import labelled_auc, scorer_of
 from earlyrisk.models.bundle import load_model
 from earlyrisk.training.distil.encoder import Encoder
 from earlyrisk.training.distil.teach import teach

@@ -1,4 +1,4 @@
-"""Times `earlyrisk adapt` at the paper's size, on made-up users: python -m bench.fatc_speed"""
+"""Times `earlyrisk adapt` at the paper's size, on made-up users: python -m bench.speed.adapt"""
 
 import os
 import subprocess
@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.fatc_domains import PAPER_SIZE, made_up
-from bench.fatc_posts import write_posts, write_table
+from bench.inputs.platform_files import write_posts, write_table
+from bench.inputs.platforms import PAPER_SIZE, made_up
 
 PAPER_POSTS = (506, 66)  # for each user, from the paper's Table 2
 

@@ -1,6 +1,6 @@
 """A backlog of long, repetitive posts that zstd packs into almost nothing: the worker's memory.
 
-python -m bench.spam [--posts 16000]
+python -m bench.reliability.spam [--posts 16000]
 """
 
 import tempfile

@@ -1,4 +1,4 @@
-"""Measure a symptom screen: python -m bench.screen MODEL [--only PART]
+"""Measure a symptom screen: python -m bench.accuracy.screen MODEL [--only PART]
 
 Give it the measured model of `python -m starter`, since the shipped one has learnt the held-out
 excerpts. docs/symptom-screen.md explains each figure. Intervals are 95%, by resampling.
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from bench.screen_data import held_out_excerpts, read_pairs
+from bench.accuracy.screen_data import held_out_excerpts, read_pairs
 from earlyrisk.models.bundle import load_model
 from earlyrisk.models.lexicon import builtin_lexicon
 from earlyrisk.models.own_words import own_words

@@ -1,8 +1,8 @@
-"""What FNA, DFC and FC recover on made-up platforms: python -m bench.fatc_known"""
+"""What FNA, DFC and FC recover on made-up platforms: python -m bench.accuracy.adapt"""
 
 import numpy as np
 
-from bench.fatc_domains import made_up
+from bench.inputs.platforms import made_up
 from earlyrisk.models.features import SHARED
 from earlyrisk.training.auc import auc
 from earlyrisk.training.fatc.comparison import splits_of

@@ -1,6 +1,6 @@
 """Posts a second and peak memory for each format, on a file and on one ten times its size.
 
-    python -m bench.readers [--posts 20000] [FORMAT ...]
+    python -m bench.speed.readers [--posts 20000] [FORMAT ...]
 
 The posts are made up, but each record carries the other fields that a real one does, since
 parsing those is most of the work.

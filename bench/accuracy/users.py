@@ -3,8 +3,8 @@
 Repeated nested folds of users, with disclosure posts removed. Every threshold is tuned for
 F-latency on inner folds.
 
-python -m bench.accuracy twitter [REPEATS]
-python -m bench.accuracy thai_twitter [REPEATS]
+python -m bench.accuracy.users twitter [REPEATS]
+python -m bench.accuracy.users thai_twitter [REPEATS]
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""CPU time of DNN-FATC's parts that run live: python -m bench.fatc_kernels"""
+"""CPU time of DNN-FATC's parts that run live: python -m bench.speed.network"""
 
 import time
 from io import BytesIO

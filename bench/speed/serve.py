@@ -1,6 +1,6 @@
 """`earlyrisk serve` on its embedded home, over HTTP, with real tweets and the starter.
 
-python -m bench.serve [--posts 1000000] [--users 20000] [--rebuild]
+python -m bench.speed.serve [--posts 1000000] [--users 20000] [--rebuild]
 
 The client runs on the same machine. Beside each rate is what the server's CPU time alone allows.
 """
@@ -17,7 +17,7 @@ from statistics import median
 
 import psutil
 
-from bench.workloads import TWEETS
+from bench.inputs.workloads import TWEETS
 from earlyrisk.events import Post, encode, encode_lines
 from scripts.serving import Serve, post
 from tests.serve.rig import PLAN, Receiver

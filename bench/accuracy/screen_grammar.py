@@ -1,12 +1,12 @@
-"""The measured screen without its grammar: python -m bench.screen_grammar --cache DIR
+"""The measured screen without its grammar: python -m bench.accuracy.screen_grammar --cache DIR
 
-DIR is that of `python -m starter`. Compare the figures with those of `python -m bench.screen`.
+DIR is that of `python -m starter`. Compare with `python -m bench.accuracy.screen`.
 """
 
 import argparse
 from pathlib import Path
 
-from bench.screen import excerpts, pairs
+from bench.accuracy.screen import excerpts, pairs
 from starter.excerpts import taught_excerpts
 from starter.screen import Course
 

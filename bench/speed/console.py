@@ -1,6 +1,6 @@
 """How long the console's pages take over HTTP, with 100,000 cases in the store.
 
-python -m bench.console [--cases N] [--kafka]
+python -m bench.speed.console [--cases N] [--kafka]
 
 The cases are made up and nine in ten are open, which is the slow way round for the queue. The
 member on the case page has 200 posts. With --kafka it runs on Kafka, Redis and PostgreSQL.

@@ -1,6 +1,6 @@
 """Backlogs through real Kafka and Redis: the worker beside its peers, in one run.
 
-python -m bench.throughput [--only WORKLOAD]... [--repeats 3] [--plot FILE]
+python -m bench.speed.throughput [--only WORKLOAD]... [--repeats 3] [--plot FILE]
 """
 
 import argparse
@@ -15,8 +15,8 @@ from typing import NamedTuple
 import psutil
 import redis
 
-from bench.contenders import Batched, Contender, Earlyrisk, PlainFaust, Quix
-from bench.workloads import BACKLOGS, LONG_WINDOWS, Workload, full_model
+from bench.inputs.workloads import BACKLOGS, LONG_WINDOWS, Workload, full_model
+from bench.speed.contenders import Batched, Contender, Earlyrisk, PlainFaust, Quix
 from scripts.deployment import Deployment
 from scripts.servers import Kafka, Redis
 

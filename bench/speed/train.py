@@ -3,7 +3,7 @@
 The posts are `reddit_ordinary`'s with their words shuffled, so that n-grams keep coming that were
 not seen before. The labels are arbitrary.
 
-python -m bench.accuracy_scale [COPIES]
+python -m bench.speed.train [COPIES]
 """
 
 import resource

@@ -1,0 +1,1 @@
+"""How well users and texts are judged."""

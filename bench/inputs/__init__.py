@@ -1,0 +1,1 @@
+"""Real and made-up inputs that the benchmarks and the tests share."""

@@ -1,0 +1,1 @@
+"""Crashes, floods and outside systems, for longer than a test can afford."""
