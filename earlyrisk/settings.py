@@ -1,14 +1,33 @@
-"""Where the servers are. The command line fills this in from flags and the environment."""
+"""The settings and their defaults. Commands fill them in from flags and the environment."""
 
 import re
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from earlyrisk.errors import InputError
 
+
+class Consent(StrEnum):
+    """Whose posts are scored: everyone's until they opt out, or only those of who opts in."""
+
+    OPT_OUT = "opt-out"
+    OPT_IN = "opt-in"
+
+    @property
+    def needs_opt_in(self) -> bool:
+        return self is Consent.OPT_IN
+
+
+CONSENT = Consent.OPT_OUT
+TIMEZONE = "UTC"  # of posts that name none
+RETENTION_DAYS = 35  # of the log, and of an idle user's window
 PARTITIONS = 6  # of topics that do not exist yet
+MOST_PARTITIONS = 100_000
 CACHE_MB = 448  # for windows in memory
+STALL_SECONDS = 300  # without progress, after which a process counts as stuck
+METRICS_ADDRESS = "127.0.0.1:9464"  # of a worker
 
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")

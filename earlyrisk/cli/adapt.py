@@ -8,12 +8,13 @@ import typer
 
 from earlyrisk.cli import adapt_steps as steps
 from earlyrisk.cli import fitting
-from earlyrisk.cli.fitting import PolicyChanges, working
+from earlyrisk.cli.fitting import LexiconOption, PolicyChanges
 from earlyrisk.cli.inputs import Inputs, takes_posts
 from earlyrisk.cli.model_output import Force, Output
-from earlyrisk.cli.options import Consent, ConsentOption
-from earlyrisk.cli.train import LexiconOption
+from earlyrisk.cli.options import AsJson, ConsentOption
+from earlyrisk.cli.outputs import check_writable, working
 from earlyrisk.errors import InputError
+from earlyrisk.settings import CONSENT
 from earlyrisk.training.recipe import Budget, Recipe
 
 _SIDE = "Posts with labels, as a file or folder, or a table with a row for each user."
@@ -52,9 +53,9 @@ def adapt(
         list[str] | None, typer.Option(metavar="NAME", help="Leave out a feature or a group.")
     ] = None,
     lexicon: LexiconOption = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
     force: Force = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: AsJson = False,
     compare: Annotated[bool, _comparing("--compare", text="Score every method.")] = False,
     curve: Annotated[bool, _comparing("--curve", text="Also with fewer labels.")] = False,
     groups: Annotated[bool, _comparing("--groups", text="Also without each group.")] = False,
@@ -69,10 +70,7 @@ def adapt(
     if recipe.network is False:
         raise InputError("adapt fits the network; to do without it, use `earlyrisk train`")
     if out:
-        fitting.check_writable(out)
-        given = (source, target, source_labels, target_labels, lexicon)
-        if out.resolve() in {path.resolve() for path in given if path}:
-            raise InputError(f"--out would replace the input {out}; name another file")
+        check_writable(out, source, target, source_labels, target_labels, lexicon)
     with working("Loading"):
         from earlyrisk.training.fatc import comparison, wording
         from earlyrisk.training.fatc.pair import Pair

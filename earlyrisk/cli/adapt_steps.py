@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from earlyrisk.cli import fitting
-from earlyrisk.cli.fitting import PolicyChanges, working
+from earlyrisk.cli.fitting import PolicyChanges
 from earlyrisk.cli.inputs import Inputs
 from earlyrisk.cli.model_output import Output
-from earlyrisk.cli.options import Consent
+from earlyrisk.cli.outputs import working
 from earlyrisk.errors import InputError
 from earlyrisk.models.features import FEATURES, GROUPS, HOURS
-from earlyrisk.readers import read_labels, read_table
+from earlyrisk.settings import Consent
 from earlyrisk.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def read_side(
     consent: Consent,
     platform: str | None = None,
 ) -> "Side":
+    from earlyrisk.readers import read_labels, read_table
     from earlyrisk.training.fatc import sides
     from earlyrisk.training.fit import LEAST_USERS
 

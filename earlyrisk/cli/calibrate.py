@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from earlyrisk.cli import fitting
-from earlyrisk.cli.fitting import Background, LabelsPath, Out, Parts, PolicyChanges, working
+from earlyrisk.cli.fitting import Background, LabelsPath, Out, Parts, PolicyChanges
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
 from earlyrisk.cli.model_output import Force, Output
-from earlyrisk.cli.options import Consent, ConsentOption, ModelPath
+from earlyrisk.cli.options import ConsentOption, ModelPath
+from earlyrisk.cli.outputs import check_writable, working
 from earlyrisk.errors import InputError
+from earlyrisk.settings import CONSENT
 from earlyrisk.training.recipe import Budget
 
 
@@ -33,7 +35,7 @@ def calibrate(
     ] = None,
     background: Background = None,
     parts: Parts = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
     force: Force = False,
 ) -> None:
     """Set a model's thresholds on your own community's posts. It needs no labels."""
@@ -45,7 +47,7 @@ def calibrate(
     from earlyrisk.training.safeguards import Safeguards
     from earlyrisk.training.summary import calibration_lines
 
-    fitting.check_writable(out, *files, *(background or ()), labels_path)
+    check_writable(out, *files, *(background or ()), labels_path)
     stated = None if prevalence is None else fitting.share("prevalence", prevalence)
     model = with_policy(present := load_model(model_path), **policy)
     model.check_clock(inputs.options.timezone)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from earlyrisk.cli.fitting import check_writable, working
-from earlyrisk.cli.options import ModelPath, takes_settings
+from earlyrisk.cli.options import AsJson, ModelPath, takes_settings
+from earlyrisk.cli.outputs import check_writable, working
 from earlyrisk.events import encode, encode_lines
 from earlyrisk.settings import Settings
 
@@ -19,14 +19,14 @@ def compare(
     users: Annotated[
         Path | None, typer.Option(help="Write the users on whom they disagree, as JSON lines.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Compare a running shadow with the live model, and say what promoting it would do."""
     from earlyrisk.models.bundle import load_model
     from earlyrisk.operations import comparison
 
     if users:
-        check_writable(users)
+        check_writable(users, candidate, model_path)
     models = load_model(model_path), load_model(candidate)
     with working("Reading both models' windows"):
         total, differing = comparison.compare(settings, *models)

@@ -13,6 +13,7 @@ from typing import IO, Annotated, cast
 import typer
 
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
+from earlyrisk.cli.outputs import check_writable
 from earlyrisk.errors import InputError
 from earlyrisk.events import Event, encode
 
@@ -32,8 +33,8 @@ def convert(
     ] = False,
 ) -> None:
     """Write tables, platform exports or corpora as JSON Lines in the post schema."""
-    if out and out.exists() and any(file.exists() and out.samefile(file) for file in files):
-        raise InputError(f"--out {out} is one of the inputs; name another file")
+    if out:
+        check_writable(out, *files)
     chunks = inputs.in_time_order(files) if sort else inputs.in_file_order(files)
     with _output(out) as stream:
         for chunk in chunks:

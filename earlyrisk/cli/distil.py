@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
-from earlyrisk.cli.fitting import Out, check_writable, read_timelines
+from earlyrisk.cli.fitting import Out, read_timelines
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
 from earlyrisk.cli.model_output import Force, Output
-from earlyrisk.cli.options import Consent, ConsentOption, ModelPath
+from earlyrisk.cli.options import ConsentOption, ModelPath
+from earlyrisk.cli.outputs import check_writable
+from earlyrisk.settings import CONSENT
 from earlyrisk.training.distil import DEFAULT_ENCODER, missing_extra
 
 
@@ -30,11 +32,11 @@ def distil(
         Path | None,
         typer.Option(metavar="DIR", help="Keep the encoder's vectors here, for a later run."),
     ] = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
     force: Force = False,
 ) -> None:
     """Teach the symptom screen your community's language, from unlabelled posts."""
-    check_writable(out)
+    check_writable(out, *files)
     import numpy as np
 
     from earlyrisk.models.bundle import load_model

@@ -4,22 +4,20 @@ from typing import Annotated
 
 import typer
 
-from earlyrisk.cli.options import ModelPath, takes_place
+from earlyrisk.cli.options import AsJson, ModelPath, Timezone, takes_place
 from earlyrisk.events import encode_lines
-from earlyrisk.settings import Place
+from earlyrisk.settings import TIMEZONE, Place
 
 
 @takes_place
 def doctor(
     place: Place,
     model_path: ModelPath = None,
-    timezone: Annotated[
-        str, typer.Option(envvar="EARLYRISK_TIMEZONE", help="The workers' setting.")
-    ] = "UTC",
+    timezone: Timezone = TIMEZONE,
     patience: Annotated[
         float, typer.Option(min=0, max=86400, help="Seconds that a post may wait to be scored.")
     ] = 60,
-    as_json: Annotated[bool, typer.Option("--json", help="A JSON line per finding.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Check the model, the servers or the data folder, and say how to fix each finding.
 

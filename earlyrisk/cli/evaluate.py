@@ -7,16 +7,18 @@ import msgspec
 import typer
 
 from earlyrisk.cli import fitting
-from earlyrisk.cli.fitting import Background, LabelsPath, PolicyChanges, working
+from earlyrisk.cli.fitting import Background, LabelsPath, PolicyChanges
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
-from earlyrisk.cli.options import Consent, ConsentOption, ModelPath
+from earlyrisk.cli.options import ConsentOption, ModelPath
+from earlyrisk.cli.outputs import check_writable, working
 from earlyrisk.errors import InputError
-from earlyrisk.readers import Labels
 from earlyrisk.readers.columns import plain
+from earlyrisk.settings import CONSENT
 from earlyrisk.training.recipe import Budget, Recipe
 
 if TYPE_CHECKING:
     from earlyrisk.evaluation.metrics import Outcome
+    from earlyrisk.readers import Labels
     from earlyrisk.training.fit import Fitted
     from earlyrisk.training.timelines import Timelines
 
@@ -55,7 +57,7 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Write JSON here; - is stdout.")
     ] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page here.")] = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
 ) -> None:
     """Measure a model on labelled timelines, or measure training by folds of users."""
     from earlyrisk.evaluation import report
@@ -73,7 +75,7 @@ def evaluate(
     if tune and (background or budget != Budget()):
         raise InputError("--tune ignores the budget and --background; leave one or the other out")
     for path in filter(None, (json, html)):
-        fitting.check_writable(path, *files, *(background or ()), labels_path, model_path)
+        check_writable(path, *files, *(background or ()), labels_path, model_path)
     model = load_model(model_path)
     if not folds:
         model.check_clock(inputs.options.timezone)
@@ -117,7 +119,7 @@ def evaluate(
     print(encoded if to_stdout else as_text(results))
 
 
-def _columns(labels: Labels, asked: list[str] | None) -> dict[str, dict[str, str]]:
+def _columns(labels: "Labels", asked: list[str] | None) -> dict[str, dict[str, str]]:
     sizes = {name: len(set(column.values())) for name, column in labels.columns.items()}
     names = list(map(plain, asked)) if asked else [n for n in sizes if 1 < sizes[n] <= _FEW_VALUES]
     for name in names:

@@ -6,9 +6,15 @@ from typing import Annotated
 import typer
 
 from earlyrisk.cli.inputs import Inputs, takes_posts
-from earlyrisk.cli.options import Consent, ConsentOption, FilesOrLive, ModelPath, takes_place
+from earlyrisk.cli.options import (
+    ConsentOption,
+    FilesOrLive,
+    ModelPath,
+    OfShadow,
+    takes_place,
+)
 from earlyrisk.events import checked_id, encode
-from earlyrisk.settings import Place
+from earlyrisk.settings import CONSENT, Place
 
 
 class Format(StrEnum):
@@ -26,8 +32,8 @@ def explain(
     files: FilesOrLive = None,
     output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
     model_path: ModelPath = None,
-    consent: ConsentOption = Consent.OPT_OUT,
-    shadow: Annotated[bool, typer.Option("--shadow", help="The shadow model's view.")] = False,
+    consent: ConsentOption = CONSENT,
+    shadow: OfShadow = False,
 ) -> None:
     """Show a user's window, evidence and risk, and why there is or is not an alert."""
     from earlyrisk.api.monitor import Monitor
@@ -39,7 +45,7 @@ def explain(
     from earlyrisk.operations.stored import shadow_history
     from earlyrisk.readers.ordering import in_time_order
 
-    user, needs_opt_in = checked_id(user), consent == Consent.OPT_IN
+    user, needs_opt_in = checked_id(user), consent.needs_opt_in
     if files:
         monitor, course = Monitor(model_path, inputs.options.timezone, consent), []
         # Other users' events are dropped unscored: they cannot change this one's window.

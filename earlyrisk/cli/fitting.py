@@ -1,21 +1,20 @@
 """What `train`, `calibrate` and `evaluate` share: their options, and reading labelled timelines."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from earlyrisk.cli.inputs import UNREADABLE_ROWS, Inputs
-from earlyrisk.cli.options import Consent, injected
-from earlyrisk.errors import EarlyRiskError, InputError
-from earlyrisk.readers import Labels, read_labels
+from earlyrisk.cli.inputs import Inputs
+from earlyrisk.cli.options import injected
+from earlyrisk.errors import InputError
+from earlyrisk.settings import Consent
 from earlyrisk.training.recipe import Budget, Part, Recipe
 
 if TYPE_CHECKING:
     from earlyrisk.models.bundle import Model
+    from earlyrisk.readers import Labels
     from earlyrisk.training.timelines import Timelines
 
 PolicyChanges = dict[str, Any]
@@ -27,6 +26,10 @@ LabelsPath = Annotated[
 Background = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Unlabelled posts of ordinary users, to set thresholds on."),
+]
+LexiconOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Your own word lists: a LIWC .dic, or word,category rows."),
 ]
 Out = Annotated[Path, typer.Option(metavar="MODEL", help="Where to write the model.")]
 Parts = Annotated[
@@ -40,12 +43,14 @@ def _recipe(
     network: Annotated[
         bool | None, typer.Option(help="[default: with 15 or more users of each label]")
     ] = None,
-    time: Annotated[bool, typer.Option(help="Use the hour and the weekend.")] = True,
-    gender: Annotated[bool, typer.Option("--gender", help="Let the network use gender.")] = False,
+    time: Annotated[bool, typer.Option(help="Use the hour and the weekend.")] = Recipe().time,
+    gender: Annotated[
+        bool, typer.Option("--gender", help="Let the network use gender.")
+    ] = Recipe().gender,
     min_authors: Annotated[
         int, typer.Option(min=1, help="Keep only n-grams that this many users wrote.")
     ] = Recipe().min_authors,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the folds.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For the folds.")] = Recipe().seed,
 ) -> Recipe:
     if parts:
         if network not in (None, Part.NETWORK in parts):
@@ -61,7 +66,8 @@ def _budget(
         typer.Option(
             "--budget",
             metavar="SHARE",
-            help="Of ordinary active users alerted per four weeks, as 2% or 0.02.  [default: 2%]",
+            help="Of ordinary active users alerted per four weeks, as 2% or 0.02.  "
+            f"[default: {Budget().share:.0%}]",
         ),
     ] = None,
     reviews_a_day: Annotated[
@@ -69,7 +75,7 @@ def _budget(
     ] = None,
     floor: Annotated[
         bool, typer.Option(help="Keep thresholds above what one bad evening can reach.")
-    ] = True,
+    ] = Budget().floor,
 ) -> Budget:
     if given is not None and reviews_a_day is not None:
         raise InputError("--budget and --reviews-a-day say the same thing; give one of them")
@@ -111,39 +117,15 @@ def share(option: str, text: str) -> float:
     return value
 
 
-@contextmanager
-def working(title: str) -> Iterator[None]:
-    """Show a spinner, and name the extra if the work needs a package that is not installed."""
-    from rich.console import Console
-
-    try:
-        with Console(stderr=True).status(title):
-            yield
-    except ModuleNotFoundError as error:
-        raise EarlyRiskError(
-            f"this needs {error.name}; in a clone of earlyrisk, run pip install '.[train]'"
-        ) from None
-
-
-def check_writable(path: Path, *read: Path | None) -> None:
-    """Fail now rather than after the work, and never replace one of the files to `read`."""
-    if path.exists() and any(file and file.exists() and path.samefile(file) for file in read):
-        raise InputError(f"{path} is also an input and would be lost; write to another file")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"cannot write {path}; name a file in a folder that exists")
-
-
 def read_timelines(
     files: list[Path], inputs: Inputs, model: "Model", consent: Consent
 ) -> "Timelines":
     from earlyrisk.stream.engine.batch import FUTURE_REASON
     from earlyrisk.training.timelines import timelines_of
 
-    timezone, needs_opt_in = inputs.options.timezone, consent == Consent.OPT_IN
+    timezone, needs_opt_in = inputs.options.timezone, consent.needs_opt_in
     timelines, future = timelines_of(inputs.in_file_order(files), model, timezone, needs_opt_in)
-    if future:
-        print(f"Rejected {future:,}: {FUTURE_REASON}.", file=sys.stderr)
-        inputs.exit_status = UNREADABLE_ROWS
+    inputs.tell_of_rejected({FUTURE_REASON: future})
     return timelines
 
 
@@ -154,8 +136,10 @@ def read_labelled(
     model: "Model",
     consent: Consent,
     keep_unlabelled: bool = False,
-) -> tuple["Timelines", Labels]:
+) -> tuple["Timelines", "Labels"]:
     """Users with their labels, from the file at `path` or else from the posts' own files."""
+    from earlyrisk.readers import Labels, read_labels
+
     labels = read_labels(path, inputs.options) if path else None
     timelines = read_timelines(files, inputs, model, consent)
     labels = Labels(inputs.report.labels) if labels is None else labels
@@ -176,6 +160,6 @@ def read_labelled(
     return timelines.of_users(known), labels
 
 
-def reviewed_users(labels: Labels) -> set[str]:
+def reviewed_users(labels: "Labels") -> set[str]:
     sources = labels.columns.get("source", {})
     return {user for user, source in sources.items() if source.strip().lower() == "review"}

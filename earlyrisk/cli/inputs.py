@@ -7,18 +7,19 @@ def count(files: Files, inputs: Inputs) -> None:
 
 import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from earlyrisk.cli.options import Command, injected
+from earlyrisk.cli.options import Command, injected, timezone_option
 from earlyrisk.errors import EarlyRiskError, InputError
 from earlyrisk.events import Event
 from earlyrisk.readers import ReadOptions, Report
 from earlyrisk.readers.options import DateOrder
+from earlyrisk.settings import TIMEZONE
 
 UNREADABLE_ROWS = 3  # exit status: the command finished, without some of its input
 _PANEL = "Reading files"
@@ -44,6 +45,13 @@ class Inputs:
     def summarise(self) -> None:
         if self.report.files or self.report.notes or not self.report.ok:
             print(*self.report.lines(), sep="\n", file=sys.stderr)
+
+    def tell_of_rejected(self, counts: Mapping[str, int]) -> None:
+        """Of events that were read and then refused, counted by reason."""
+        for reason, count in counts.items():
+            if count:
+                print(f"Rejected {count:,}: {reason}.", file=sys.stderr)
+                self.exit_status = UNREADABLE_ROWS
 
     def in_file_order(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
         from earlyrisk.readers import read_events
@@ -118,14 +126,7 @@ def _inputs(
         DateOrder | None,
         typer.Option(help="How to read dates such as 01/02/2026.", rich_help_panel=_PANEL),
     ] = None,
-    timezone: Annotated[
-        str,
-        typer.Option(
-            envvar="EARLYRISK_TIMEZONE",
-            help="The local time of posts that name none, such as Asia/Shanghai.",
-            rich_help_panel=_PANEL,
-        ),
-    ] = "UTC",
+    timezone: Annotated[str, timezone_option(rich_help_panel=_PANEL)] = TIMEZONE,
     encoding: Annotated[
         str | None,
         typer.Option(

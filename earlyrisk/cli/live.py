@@ -2,26 +2,34 @@
 
 import logging
 import sys
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from earlyrisk.cli.options import Consent, ConsentOption, ModelPath, takes_place, takes_settings
+from earlyrisk.cli.options import (
+    ConsentOption,
+    LogLevel,
+    LogLevelOption,
+    ModelPath,
+    OfShadow,
+    Partitions,
+    Timezone,
+    from_environment,
+    takes_place,
+    takes_settings,
+)
 from earlyrisk.errors import InputError
 from earlyrisk.events import zone
-from earlyrisk.settings import CACHE_MB, PARTITIONS, Place, Settings
-
-Partitions = Annotated[
-    int,
-    typer.Option(envvar="EARLYRISK_PARTITIONS", min=1, help="For topics that do not exist yet."),
-]
-
-
-class LogLevel(StrEnum):
-    DEBUG = "debug"
-    INFO = "info"
-    WARNING = "warning"
+from earlyrisk.settings import (
+    CACHE_MB,
+    CONSENT,
+    METRICS_ADDRESS,
+    PARTITIONS,
+    STALL_SECONDS,
+    TIMEZONE,
+    Place,
+    Settings,
+)
 
 
 @takes_settings
@@ -29,31 +37,21 @@ def worker(
     settings: Settings,
     model_path: ModelPath = None,
     metrics: Annotated[
-        str, typer.Option(envvar="EARLYRISK_METRICS", help="Serves /metrics, /healthz, /readyz.")
-    ] = "127.0.0.1:9464",
-    timezone: Annotated[
-        str, typer.Option(envvar="EARLYRISK_TIMEZONE", help="Of posts that name none.")
-    ] = "UTC",
-    consent: ConsentOption = Consent.OPT_OUT,
+        str, from_environment("METRICS", "Serves /metrics, /healthz, /readyz.")
+    ] = METRICS_ADDRESS,
+    timezone: Timezone = TIMEZONE,
+    consent: ConsentOption = CONSENT,
     shadow: Annotated[
-        bool,
-        typer.Option(
-            "--shadow", envvar="EARLYRISK_SHADOW", help="Try a model beside the live workers."
-        ),
+        bool, from_environment("SHADOW", "Try a model beside the live workers.", "--shadow")
     ] = False,
     partitions: Partitions = PARTITIONS,
     cache_mb: Annotated[
-        int, typer.Option(envvar="EARLYRISK_CACHE_MB", min=0, help="For windows in memory.")
+        int, from_environment("CACHE_MB", "For windows in memory.", min=0)
     ] = CACHE_MB,
     stall_seconds: Annotated[
-        float,
-        typer.Option(
-            envvar="EARLYRISK_STALL_SECONDS", min=5, help="Exit after this long without progress."
-        ),
-    ] = 300,
-    log_level: Annotated[
-        LogLevel, typer.Option(envvar="EARLYRISK_LOG_LEVEL", case_sensitive=False)
-    ] = LogLevel.INFO,
+        float, from_environment("STALL_SECONDS", "Exit after this long without progress.", min=5)
+    ] = STALL_SECONDS,
+    log_level: LogLevelOption = LogLevel.INFO,
 ) -> None:
     """Score the posts topic and publish alerts, until stopped."""
     from earlyrisk.models.bundle import load_model
@@ -66,8 +64,9 @@ def worker(
         raise InputError(str(error)) from None
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("earlyrisk.worker").setLevel(log_level.upper())
-    needs_opt_in = consent == Consent.OPT_IN
-    options = Options(timezone, needs_opt_in, shadow, partitions, cache_mb << 20, stall_seconds)
+    options = Options(
+        timezone, consent.needs_opt_in, shadow, partitions, cache_mb << 20, stall_seconds
+    )
     run_worker(settings, options, load_model(model_path), metrics)
 
 
@@ -78,7 +77,7 @@ def alerts(
         bool, typer.Option("--from-start/--new", help="Begin with the alerts already there.")
     ] = True,
     follow: Annotated[bool, typer.Option(help="Wait for more.")] = True,
-    shadow: Annotated[bool, typer.Option("--shadow", help="The shadow model's alerts.")] = False,
+    shadow: OfShadow = False,
     rejected: Annotated[bool, typer.Option("--rejected", help="Rejections instead.")] = False,
 ) -> None:
     """Print alerts as JSON lines, but not those from before a member's erasure or opt-out."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from earlyrisk.cli.fitting import working
+from earlyrisk.cli.outputs import working
 from earlyrisk.errors import ModelError
 
 if TYPE_CHECKING:

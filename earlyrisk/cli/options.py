@@ -12,33 +12,50 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from earlyrisk.errors import InputError
-from earlyrisk.settings import KafkaSecurity, Place, Settings, WebSettings
+from earlyrisk.settings import MOST_PARTITIONS, Consent, KafkaSecurity, Place, Settings, WebSettings
 
 Command = Callable[..., None]
 _Number = TypeVar("_Number", int, float)
 
-ModelPath = Annotated[
-    Path | None,
-    typer.Option("--model", envvar="EARLYRISK_MODEL", help="[default: the bundled starter]"),
-]
 FilesOrLive = Annotated[
     list[Path] | None,
     typer.Argument(metavar="[FILE]...", help="Posts to replay, in place of the live state."),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
+OfShadow = Annotated[bool, typer.Option("--shadow", help="Of the shadow model, not the live one.")]
 
 
-class Consent(StrEnum):
-    OPT_OUT = "opt-out"
-    OPT_IN = "opt-in"
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
 
 
-ConsentOption = Annotated[
-    Consent,
-    typer.Option(
-        envvar="EARLYRISK_CONSENT",
-        case_sensitive=False,
-        help="With opt-in, only users who opted in are scored.",
-    ),
+def from_environment(name: str, text: str, *flags: str, **more: Any) -> Any:
+    """An option that EARLYRISK_<name> may give too."""
+    return typer.Option(*flags, envvar=f"EARLYRISK_{name}", help=text, **more)
+
+
+def consent_option(default: str = "") -> Any:
+    text = f"With opt-in, only users who opted in are scored.  {default}".strip()
+    return from_environment("CONSENT", text, case_sensitive=False)
+
+
+def timezone_option(default: str = "", **more: Any) -> Any:
+    text = f"The local time of posts that name none, such as Asia/Shanghai.  {default}".strip()
+    return from_environment("TIMEZONE", text, **more)
+
+
+ModelPath = Annotated[
+    Path | None, from_environment("MODEL", "[default: the bundled starter]", "--model")
+]
+ConsentOption = Annotated[Consent, consent_option()]
+Timezone = Annotated[str, timezone_option()]
+LogLevelOption = Annotated[LogLevel, from_environment("LOG_LEVEL", "", case_sensitive=False)]
+Listen = Annotated[str, from_environment("LISTEN", "The address of `serve`.", metavar="HOST:PORT")]
+Partitions = Annotated[
+    int,
+    from_environment("PARTITIONS", "For topics that do not exist yet.", min=1, max=MOST_PARTITIONS),
 ]
 
 
@@ -66,17 +83,21 @@ def injected(name: str, build: Callable[..., Any]) -> Callable[[Command], Comman
 
 
 def _setting(name: str, text: str, **more: Any) -> Any:
-    return typer.Option(envvar=f"EARLYRISK_{name}", help=text, rich_help_panel="Servers", **more)
+    return from_environment(name, text, rich_help_panel="Servers", **more)
+
+
+def _variable(name: str) -> str | None:
+    return os.environ.get(f"EARLYRISK_{name}") or None
 
 
 def _secret(name: str) -> str | None:
     """From EARLYRISK_<name> or the file that EARLYRISK_<name>_FILE names; never from a flag."""
-    if path := os.environ.get(f"EARLYRISK_{name}_FILE"):
+    if path := _variable(f"{name}_FILE"):
         try:
             return Path(path).read_text().rstrip("\r\n")
         except (OSError, UnicodeError):
             raise InputError(f"cannot read the file that EARLYRISK_{name}_FILE names") from None
-    return os.environ.get(f"EARLYRISK_{name}") or None
+    return _variable(name)
 
 
 _Kafka = Annotated[
@@ -89,20 +110,17 @@ _Namespace = Annotated[str, _setting("NAMESPACE", "Prefix of topics, keys and th
 def _settings(
     kafka: _Kafka = None, redis: _Redis = Settings.redis, namespace: _Namespace = Settings.namespace
 ) -> Settings:
-    def kafka_setting(name: str) -> str | None:
-        return os.environ.get(f"EARLYRISK_KAFKA_{name}") or None
-
-    username = kafka_setting("USERNAME")
-    tls = "SSL" if kafka_setting("CA_FILE") or kafka_setting("CERT_FILE") else "PLAINTEXT"
+    username = _variable("KAFKA_USERNAME")
+    tls = "SSL" if _variable("KAFKA_CA_FILE") or _variable("KAFKA_CERT_FILE") else "PLAINTEXT"
     security = KafkaSecurity(
         # A password is sent in the clear only where the protocol is named to say so.
-        protocol=(kafka_setting("PROTOCOL") or ("SASL_SSL" if username else tls)).upper(),
-        mechanism=(kafka_setting("MECHANISM") or KafkaSecurity.mechanism).upper(),
+        protocol=(_variable("KAFKA_PROTOCOL") or ("SASL_SSL" if username else tls)).upper(),
+        mechanism=(_variable("KAFKA_MECHANISM") or KafkaSecurity.mechanism).upper(),
         username=username,
         password=_secret("KAFKA_PASSWORD"),
-        ca_file=kafka_setting("CA_FILE"),
-        cert_file=kafka_setting("CERT_FILE"),
-        key_file=kafka_setting("KEY_FILE"),
+        ca_file=_variable("KAFKA_CA_FILE"),
+        cert_file=_variable("KAFKA_CERT_FILE"),
+        key_file=_variable("KAFKA_KEY_FILE"),
     )
     passwords = _secret("REDIS_PASSWORD"), _secret("SENTINEL_PASSWORD")
     return Settings(kafka or Settings.kafka, redis, namespace, security, *passwords)
@@ -122,11 +140,8 @@ def _place(
 
 def _number(name: str, default: _Number, least: int, most: int) -> _Number:
     with suppress(ValueError):
-        if (
-            least
-            <= (value := type(default)(os.environ.get(f"EARLYRISK_{name}") or default))
-            <= most
-        ):
+        value = type(default)(_variable(name) or default)
+        if least <= value <= most:
             return value
     raise InputError(f"EARLYRISK_{name} takes a number from {least} to {most:,}")
 
@@ -134,15 +149,15 @@ def _number(name: str, default: _Number, least: int, most: int) -> _Number:
 def web_settings(listen: str = WebSettings.listen) -> WebSettings:
     return WebSettings(
         listen=listen,
-        url=os.environ.get("EARLYRISK_URL"),
+        url=_variable("URL"),
         database=_secret("DATABASE"),
         token=_secret("TOKEN"),
         discourse_secret=_secret("DISCOURSE_SECRET"),
-        discourse_group=os.environ.get("EARLYRISK_DISCOURSE_GROUP"),
+        discourse_group=_variable("DISCOURSE_GROUP"),
         mastodon_secret=_secret("MASTODON_SECRET"),
         notify=_secret("NOTIFY"),
         digest_hours=_number("DIGEST_HOURS", WebSettings.digest_hours, 0, 168),
-        partitions=_number("PARTITIONS", WebSettings.partitions, 1, 100_000),
+        partitions=_number("PARTITIONS", WebSettings.partitions, 1, MOST_PARTITIONS),
         webhook=_secret("WEBHOOK"),
         webhook_secret=_secret("WEBHOOK_SECRET"),
     )

@@ -9,8 +9,8 @@ import msgspec
 import typer
 
 from earlyrisk.cli.options import (
+    AsJson,
     Command,
-    Consent,
     ConsentOption,
     ModelPath,
     takes_place,
@@ -19,7 +19,7 @@ from earlyrisk.cli.options import (
 from earlyrisk.errors import InputError
 from earlyrisk.events import ControlType, checked_id, encode, encode_lines
 from earlyrisk.operations.spreadsheet import as_text
-from earlyrisk.settings import Place
+from earlyrisk.settings import CONSENT, Place
 
 if TYPE_CHECKING:
     from earlyrisk.homes.home import Home
@@ -53,7 +53,7 @@ def _withdrawal(kind: Literal["erase_user", "opt_out"], summary: str) -> Command
     def command(
         users: Users,
         place: Place,
-        as_json: Annotated[bool, typer.Option("--json", help="A JSON line per receipt.")] = False,
+        as_json: AsJson = False,
     ) -> None:
         from earlyrisk.web.records import open_records
         from earlyrisk.web.rights import erase_all
@@ -87,7 +87,7 @@ def export(
     user: User,
     place: Place,
     model_path: ModelPath = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
 ) -> None:
     """Print everything that is held on a member, their posts included, as JSON."""
     from earlyrisk.homes.opening import open_home
@@ -95,7 +95,7 @@ def export(
     from earlyrisk.web.records import open_records
 
     with (
-        open_home(place, model_path, consent == Consent.OPT_IN) as home,
+        open_home(place, model_path, consent.needs_opt_in) as home,
         open_records(place, web_settings()) as has_records,
     ):
         typer.echo(msgspec.json.format(encode(rights.export(home, checked_id(user)))))

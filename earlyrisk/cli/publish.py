@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from earlyrisk.cli.inputs import UNREADABLE_ROWS, Files, Inputs, takes_posts
-from earlyrisk.cli.live import Partitions
-from earlyrisk.cli.options import Consent, ConsentOption, ModelPath, takes_place
+from earlyrisk.cli.inputs import Files, Inputs, takes_posts
+from earlyrisk.cli.options import ConsentOption, ModelPath, Partitions, takes_place
 from earlyrisk.events import Control, Event
-from earlyrisk.settings import PARTITIONS, Place
+from earlyrisk.settings import CONSENT, PARTITIONS, Place
 
 
 @takes_posts
@@ -31,7 +30,7 @@ def publish(
     ] = None,
     partitions: Partitions = PARTITIONS,
     model_path: ModelPath = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
 ) -> None:
     """Send files to Kafka or a data folder, in time order. A pipe is sent whenever it pauses."""
     from earlyrisk.homes.opening import open_home, start_if_new
@@ -44,13 +43,11 @@ def publish(
                     event.backfill = True
             yield events
 
-    needs_opt_in, sent, refused = consent == Consent.OPT_IN, 0, Counter[str]()
+    needs_opt_in, sent, refused = consent.needs_opt_in, 0, Counter[str]()
     start_if_new(place, model_path, inputs.options.timezone, needs_opt_in)
     with open_home(place, model_path, needs_opt_in, partitions) as home:
         for events in paced(chunks(), speed) if speed else chunks():
             refused.update(home.publish(events).values())
             sent += len(events)
     print(f"Published {sent - refused.total():,} events to {home.name}.", file=sys.stderr)
-    for reason, count in refused.items():
-        print(f"Rejected {count:,}: {reason}.", file=sys.stderr)
-        inputs.exit_status = UNREADABLE_ROWS
+    inputs.tell_of_rejected(refused)

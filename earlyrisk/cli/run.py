@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 import typer
 
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
-from earlyrisk.cli.options import Consent, ConsentOption, ModelPath
+from earlyrisk.cli.options import ConsentOption, ModelPath
 from earlyrisk.cli.outcomes import Outcomes, listed
 from earlyrisk.events import Post, encode_lines
+from earlyrisk.settings import CONSENT
 
 if TYPE_CHECKING:
     from earlyrisk.api.monitor import Monitor
@@ -24,7 +25,7 @@ def run(
         Path | None, typer.Option(help="Write each user's final window here, as JSON lines.")
     ] = None,
     model_path: ModelPath = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
 ) -> None:
     """Run the monitor over files in time order, and print its alerts as JSON lines."""
     from earlyrisk.api.monitor import Monitor

@@ -7,41 +7,33 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from earlyrisk.cli.live import LogLevel
-from earlyrisk.cli.options import Consent, ModelPath, takes_place, web_settings
-from earlyrisk.settings import Place, WebSettings
+from earlyrisk.cli.options import (
+    Listen,
+    LogLevel,
+    LogLevelOption,
+    ModelPath,
+    consent_option,
+    takes_place,
+    timezone_option,
+    web_settings,
+)
+from earlyrisk.settings import CONSENT, TIMEZONE, Consent, Place, WebSettings
 
 if TYPE_CHECKING:
     from earlyrisk.models.bundle import Model
     from earlyrisk.web.service import Service
 
+_AS_LAST_TIME = "[default: as last time, at first {}]"
+
 
 @takes_place
 def serve(
     place: Place,
-    listen: Annotated[
-        str, typer.Option(envvar="EARLYRISK_LISTEN", metavar="HOST:PORT")
-    ] = WebSettings.listen,
+    listen: Listen = WebSettings.listen,
     model_path: ModelPath = None,
-    timezone: Annotated[
-        str | None,
-        typer.Option(
-            envvar="EARLYRISK_TIMEZONE",
-            help="Of posts that name none.  [default: as last time, at first UTC]",
-        ),
-    ] = None,
-    consent: Annotated[
-        Consent | None,
-        typer.Option(
-            envvar="EARLYRISK_CONSENT",
-            case_sensitive=False,
-            help="With opt-in, only users who opted in are scored.  "
-            "[default: as last time, at first opt-out]",
-        ),
-    ] = None,
-    log_level: Annotated[
-        LogLevel, typer.Option(envvar="EARLYRISK_LOG_LEVEL", case_sensitive=False)
-    ] = LogLevel.INFO,
+    timezone: Annotated[str | None, timezone_option(_AS_LAST_TIME.format(TIMEZONE))] = None,
+    consent: Annotated[Consent | None, consent_option(_AS_LAST_TIME.format(CONSENT))] = None,
+    log_level: LogLevelOption = LogLevel.INFO,
     new_lead: Annotated[
         bool, typer.Option("--new-lead", help="Print a one-time link that makes a lead's account.")
     ] = False,
@@ -58,12 +50,12 @@ def serve(
     from earlyrisk.web.logs import start_logging
 
     start_logging("error" if demo else log_level)
-    model, web = model_from(model_path, timezone or "UTC"), web_settings(listen)
+    model, web = model_from(model_path, timezone or TIMEZONE), web_settings(listen)
     if demo:
         # Only the address is kept, so that no real database or pager gets anything made up.
         _serve_demo(WebSettings(web.listen, web.url), model)
     else:
-        needs_opt_in = None if consent is None else consent == Consent.OPT_IN
+        needs_opt_in = None if consent is None else consent.needs_opt_in
         process.serve(place, web, model, timezone, needs_opt_in, partial(_invite_lead, new_lead))
 
 

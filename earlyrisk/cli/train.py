@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from earlyrisk.cli import fitting
-from earlyrisk.cli.fitting import Background, LabelsPath, Out, PolicyChanges, working
+from earlyrisk.cli.fitting import Background, LabelsPath, LexiconOption, Out, PolicyChanges
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
 from earlyrisk.cli.model_output import Force, Output
-from earlyrisk.cli.options import Consent, ConsentOption
+from earlyrisk.cli.options import ConsentOption
+from earlyrisk.cli.outputs import check_writable, working
+from earlyrisk.settings import CONSENT
 from earlyrisk.training.recipe import Budget, Recipe
 
 if TYPE_CHECKING:
@@ -21,10 +23,6 @@ ScreenOption = Annotated[
     typer.Option(
         metavar="MODEL|none", help="Whose symptom screen to use.  [default: the starter's]"
     ),
-]
-LexiconOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Your own word lists: a LIWC .dic, or word,category rows."),
 ]
 
 
@@ -43,7 +41,7 @@ def train(
     background: Background = None,
     screen: ScreenOption = None,
     lexicon: LexiconOption = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
     present: Annotated[
         Path | None,
         typer.Option(
@@ -53,7 +51,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Fit a model on labelled users' posts, and set its thresholds."""
-    fitting.check_writable(out, *files, *(background or ()), labels_path, lexicon)
+    check_writable(out, *files, *(background or ()), labels_path, lexicon)
     with working("Loading"):
         from earlyrisk.training import fit
         from earlyrisk.training.replay import described

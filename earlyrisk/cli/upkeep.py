@@ -7,15 +7,20 @@ from typing import Annotated
 
 import typer
 
-from earlyrisk.cli.live import Partitions
-from earlyrisk.cli.options import takes_place, web_settings
+from earlyrisk.cli.options import (
+    Listen,
+    Partitions,
+    from_environment,
+    takes_place,
+    web_settings,
+)
 from earlyrisk.errors import InputError
-from earlyrisk.settings import PARTITIONS, Place, WebSettings
+from earlyrisk.settings import PARTITIONS, Consent, Place, WebSettings
 
 
 def backup(
     to: Annotated[Path, typer.Argument(metavar="NEW_DIR")],
-    data: Annotated[Path, typer.Option(envvar="EARLYRISK_DATA", metavar="DIR")],
+    data: Annotated[Path, from_environment("DATA", "The data folder of `serve`.", metavar="DIR")],
 ) -> None:
     """Copy a data folder, even while it is served. To restore it, serve the copy."""
     from earlyrisk.homes.folder import Folder
@@ -40,7 +45,7 @@ def move_to_kafka(place: Place, partitions: Partitions = PARTITIONS) -> None:
     if not (place.data and place.names_kafka):
         raise InputError("give both --data and --kafka")
     rules, model_file = move_to_kafka(place, web_settings(), partitions)
-    servers, consent = place.servers, "opt-in" if rules.needs_opt_in else "opt-out"
+    servers, consent = place.servers, Consent.OPT_IN if rules.needs_opt_in else Consent.OPT_OUT
     print(
         "Moved. Start `earlyrisk worker` and `earlyrisk serve` with these, and your Redis:",
         file=sys.stderr,
@@ -55,11 +60,7 @@ def move_to_kafka(place: Place, partitions: Partitions = PARTITIONS) -> None:
     )
 
 
-def send_test_notice(
-    listen: Annotated[
-        str, typer.Option(envvar="EARLYRISK_LISTEN", help="For the link, without EARLYRISK_URL.")
-    ] = WebSettings.listen,
-) -> None:
+def send_test_notice(listen: Listen = WebSettings.listen) -> None:
     """Send a test to each address in EARLYRISK_NOTIFY, and to EARLYRISK_WEBHOOK."""
     from earlyrisk.web import channels
     from earlyrisk.web.logs import start_logging

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from earlyrisk.cli.inputs import Inputs, takes_posts
-from earlyrisk.cli.options import Consent, ConsentOption, FilesOrLive, ModelPath, takes_place
+from earlyrisk.cli.options import ConsentOption, FilesOrLive, ModelPath, takes_place
 from earlyrisk.cli.outcomes import Outcomes
 from earlyrisk.events import encode_lines
-from earlyrisk.settings import Place
+from earlyrisk.settings import CONSENT, Place
 
 
 @takes_posts
@@ -27,7 +27,7 @@ def users(
     ] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many.")] = None,
     model_path: ModelPath = None,
-    consent: ConsentOption = Consent.OPT_OUT,
+    consent: ConsentOption = CONSENT,
 ) -> None:
     """List members as JSON lines, highest risk first."""
     from earlyrisk.api.monitor import Monitor
@@ -41,7 +41,7 @@ def users(
     else:
         from earlyrisk.homes.opening import open_home
 
-        with open_home(place, model_path, consent == Consent.OPT_IN) as home:
+        with open_home(place, model_path, consent.needs_opt_in) as home:
             members = home.members()
     if is_open or above:
         members = [each for each in members if (is_open if each.open else above and each.above)]

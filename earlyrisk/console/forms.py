@@ -14,7 +14,7 @@ from django.utils import timezone
 from earlyrisk.console.models import REVIEWING, Account, Priority, Role, Team
 from earlyrisk.console.wording import OUTREACHES, REASONS
 from earlyrisk.events import MAX_ID_CHARS, normal_id
-from earlyrisk.homes.home import RETENTION_DAYS
+from earlyrisk.settings import RETENTION_DAYS
 
 _MOST_NOTE_CHARS = 5000
 _AS_TYPED = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}

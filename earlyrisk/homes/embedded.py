@@ -10,13 +10,14 @@ from itertools import islice
 from earlyrisk.errors import InputError, UnavailableError
 from earlyrisk.events import Control, Event, Post, decode, decode_all, encode, from_micros
 from earlyrisk.homes.folder import Folder
-from earlyrisk.homes.home import KEEPING, POLL_SECONDS, RETENTION_DAYS, Chore, Home, Page, Progress
+from earlyrisk.homes.home import KEEPING, POLL_SECONDS, Chore, Home, Page, Progress
 from earlyrisk.homes.log import Log
 from earlyrisk.homes.writer import Rulebook, Rules, Writer, engine_on, replay, unsaved
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.times import now
 from earlyrisk.operations.history import History
 from earlyrisk.operations.members import Member, by_risk, members_of
+from earlyrisk.settings import RETENTION_DAYS
 from earlyrisk.stream.engine.engine import Engine
 from earlyrisk.stream.engine.snapshot import Snapshot
 from earlyrisk.stream.engine.standing import Standing

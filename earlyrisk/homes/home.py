@@ -34,7 +34,6 @@ from earlyrisk.stream.engine.batch import make_batch
 from earlyrisk.stream.engine.snapshot import Snapshot
 from earlyrisk.stream.engine.standing import Standing
 
-RETENTION_DAYS = 35
 KEEPING = "keeping the log"  # the chore whose failure means that the log cannot be used
 POLL_SECONDS = 0.5
 SAVE_SECONDS = 3  # within which a worker saves what it has judged

@@ -20,11 +20,11 @@ from msgspec import Struct
 from earlyrisk.errors import InputError, ModelError, StateError
 from earlyrisk.events import Event, Post, decode_all, encode
 from earlyrisk.homes.folder import Folder
-from earlyrisk.homes.home import RETENTION_DAYS
 from earlyrisk.homes.log import Entry, Log, LogStore
 from earlyrisk.models import times
 from earlyrisk.models.bundle import Model, load_model
 from earlyrisk.models.compiled import Array
+from earlyrisk.settings import CONSENT, RETENTION_DAYS, TIMEZONE
 from earlyrisk.state.window import ADDED, DELETED, EDITED, RESTORED
 from earlyrisk.stream.engine import judge
 from earlyrisk.stream.engine.batch import Batch, make_batch
@@ -95,7 +95,7 @@ class Writer:
         """Judge by these from now on. None keeps what the folder has."""
         self.log.create()
         with self.log.writing():
-            old = self._rulebook.stored(self.log) or Rules("", "", "UTC", False)
+            old = self._rulebook.stored(self.log) or Rules("", "", TIMEZONE, CONSENT.needs_opt_in)
             needs_opt_in = old.needs_opt_in if needs_opt_in is None else needs_opt_in
             new = Rules(model.id, model.generation, timezone or old.timezone, needs_opt_in)
             model.check_clock(new.timezone)

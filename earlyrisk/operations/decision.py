@@ -9,6 +9,7 @@ from earlyrisk.models.description import Policy
 from earlyrisk.models.fusion import risk_of
 from earlyrisk.models.signal import counted
 from earlyrisk.models.times import LONG_AGO, NEVER
+from earlyrisk.settings import RETENTION_DAYS
 from earlyrisk.stream.engine.engine import Engine
 from earlyrisk.stream.engine.episode import Episode, advance
 from earlyrisk.stream.engine.snapshot import Snapshot
@@ -84,7 +85,7 @@ def _no_window(
     if now is None:
         return "no_posts", "There is no post by this user that may be scored."
     return "no_posts", (
-        "No window is stored: the id is unknown, has been idle for 35 days, "
+        f"No window is stored: the id is unknown, has been idle for {RETENTION_DAYS} days, "
         "or lacks an opt-in that the workers ask for."
     )
 

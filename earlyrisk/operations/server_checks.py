@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from earlyrisk.errors import StateError
 from earlyrisk.events import MAX_RECORD_BYTES
 from earlyrisk.operations.findings import Finding, ok, problem, warning
-from earlyrisk.settings import Settings
+from earlyrisk.settings import RETENTION_DAYS, Settings
 from earlyrisk.state.redis_client import Client, refuse_eviction, server_info
 from earlyrisk.stream.kafka.creation import DAY_MS
 from earlyrisk.stream.kafka.ledger import Ledger
@@ -92,7 +92,7 @@ def _check_durability(name: str, topic: Topic, config: dict[str, str]) -> Iterat
 
 def _check_posts(name: str, topic: Topic, config: dict[str, str]) -> Iterator[Finding]:
     days = int(config.get("retention.ms", 0)) / DAY_MS
-    month = _setting(name, f"retention.ms={35 * DAY_MS}")
+    month = _setting(name, f"retention.ms={RETENTION_DAYS * DAY_MS}")
     if "compact" in config.get("cleanup.policy", ""):
         found = f"{name} is compacted, which keeps only each user's last post"
         yield problem("retention", found, _setting(name, "cleanup.policy=delete"))

@@ -19,6 +19,7 @@ from earlyrisk.models.rows import copy_of
 from earlyrisk.models.scorer import Scorer, score_texts
 from earlyrisk.models.signals import POST
 from earlyrisk.models.times import LONG_AGO
+from earlyrisk.settings import TIMEZONE
 from earlyrisk.state.records import Posts
 from earlyrisk.stream.engine.batch import full_texts, make_batch
 from earlyrisk.stream.engine.consent import Consent
@@ -110,7 +111,10 @@ def bounds_of(sizes: Array) -> Array:
 
 
 def timelines_of(
-    chunks: Iterable[list[Event]], model: Model, timezone: str = "UTC", needs_opt_in: bool = False
+    chunks: Iterable[list[Event]],
+    model: Model,
+    timezone: str = TIMEZONE,
+    needs_opt_in: bool = False,
 ) -> tuple[Timelines, int]:
     """The posts that stand once all events are in, and how many were dated in the future.
 

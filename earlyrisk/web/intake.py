@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from earlyrisk.errors import EarlyRiskError
 from earlyrisk.events import Event
 from earlyrisk.homes.home import Home
+from earlyrisk.settings import STALL_SECONDS
 from earlyrisk.web.logs import described
 from earlyrisk.web.service import log
 
 MAX_WAITING = 100_000  # events
 _FAILURE_SECONDS = 10  # how long a failure counts if nothing is tried after it
-_STALL_SECONDS = 300
 
 
 class BusyError(EarlyRiskError):
@@ -56,7 +56,7 @@ class Intake:
 
     def is_stalled(self) -> bool:
         since = self._publishing_since
-        return since is not None and time.monotonic() - since > _STALL_SECONDS
+        return since is not None and time.monotonic() - since > STALL_SECONDS
 
     def _publish(self, group: _Group) -> None:
         try:

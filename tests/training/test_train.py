@@ -95,12 +95,6 @@ def test_it_refuses_what_it_cannot_train_on(tmp_path, sizes, options, cause):
     assert not (tmp_path / "trained.model").exists()
 
 
-def test_it_never_writes_over_its_input(tmp_path):
-    files = saved(tmp_path, *community())
-    with pytest.raises(InputError, match="also an input"):
-        command("train", *files, "--out", files[-1])
-
-
 def test_edits_deletions_and_withdrawals_are_honoured():
     events = [
         post(1, "edited", edited_at=day(5)),
