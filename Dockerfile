@@ -10,7 +10,10 @@ RUN python -m venv --without-pip /opt/earlyrisk \
 
 FROM python:3.12-slim
 COPY --from=build /opt/earlyrisk /opt/earlyrisk
-# The first start compiles kernels for the host's CPU. `serve` also writes to /data.
+# Compiled for the CPU that builds the image. On another kind, the first start compiles its own.
+RUN NUMBA_CACHE_DIR=/opt/earlyrisk/kernels /opt/earlyrisk/bin/python -c \
+    "from earlyrisk.models.bundle import load_model; from earlyrisk.stream.worker.warm_up import warm_up; warm_up(load_model())"
+# The first start copies the kernels to /cache. `serve` also writes to /data.
 RUN install -d -o 10001 -g 10001 /cache /data
 # An image holds one model, so that changing the model is changing the tag.
 ARG MODEL=models/starter.model

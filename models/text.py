@@ -12,7 +12,7 @@ stay within a sentence:
 """
 
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -66,10 +66,10 @@ def join(left: np.uint64, right: np.uint64) -> np.uint64:
 
 
 def _hashes(words: str) -> tuple[np.uint64, ...]:
-    return tuple(
-        reduce(lambda hashed, letter: np.uint64(extend(hashed, ord(letter))), word, EMPTY_HASH)
-        for word in words.split()
-    )
+    """Of words in their plain form. Uncompiled, as an import should not wait for a kernel."""
+    step = cast(Any, extend).py_func
+    with np.errstate(over="ignore"):
+        return tuple(reduce(step, map(ord, word), EMPTY_HASH) for word in words.split())
 
 
 _HTTP, _HTTPS, _WWW, _R, _U, _I, _A = _hashes("http https www r u i a")
@@ -223,7 +223,7 @@ def sentences_of(text: str) -> list[str]:
     return [data[cuts[i] : cuts[i + 1]].decode().strip() for i in range(len(cuts) - 1)]
 
 
-_NEGATIONS = build_table(tokens_of(_NEGATION_WORDS)["hash"])
+_NEGATIONS = build_table(np.array(_hashes(_NEGATION_WORDS)))
 
 
 @inlined

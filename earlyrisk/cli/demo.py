@@ -24,6 +24,10 @@ def demo(
     if posts:
         sys.stdout.buffer.writelines(map(encode_lines, demo_posts()))
         return
+    from earlyrisk.models import kernel_cache
+
+    if kernel_cache.WAS_EMPTY and not sys.stderr.isatty():  # a terminal shows the progress
+        print(kernel_cache.NOTICE, file=sys.stderr)
     from earlyrisk.api.monitor import Monitor
     from earlyrisk.models.fusion import risk_of
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from earlyrisk.models.bundle import load_model
-from earlyrisk.models.compiled import kernel_digest
+from earlyrisk.models.kernel_cache import kernel_digest
 from tests.made_up import post
 from tests.training.community import community, saved
 
