@@ -10,12 +10,13 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
+from numba.core.types.scalars import BooleanLiteral, IntegerLiteral
 
-_NUMBERS = (types.IntegerLiteral, types.BooleanLiteral)
+_NUMBERS = (IntegerLiteral, BooleanLiteral)
 
 
 class _Code(JITCodeLibrary):  # type: ignore[misc]
@@ -72,7 +73,7 @@ class _Compiler(Compiler):  # type: ignore[misc]
 class _Part(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """numba would compile the function anew for each constant that it is called with."""
-        plain = [types.unliteral(arg) if isinstance(arg, _NUMBERS) else arg for arg in args]
+        plain = [unliteral(arg) if isinstance(arg, _NUMBERS) else arg for arg in args]
         return super().get_call_template(plain, kws)
 
 

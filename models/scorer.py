@@ -12,7 +12,7 @@ from earlyrisk.models.symptoms import STATEMENTS, UNREADABLE, Screen, as_byte, s
 from earlyrisk.models.text import MENTION, buffers, ngrams, tokenise
 
 # Part of every generation: raise it when a change to the code alters what a post scores.
-SCORER_VERSION = 3
+SCORER_VERSION = 4
 
 
 class Scorer(NamedTuple):

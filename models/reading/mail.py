@@ -33,6 +33,7 @@ _SIGNATURE = re.compile(
 )
 _WIDTHS = range(55, 81)  # of a full line
 _BREAK = re.compile(r" ?\r?\n(?=[a-z]|I\b)")
+_SPEAKS_OF_SELF = re.compile(r"[iI]m?\b")
 
 
 def _before_divider(text: str) -> str:
@@ -61,7 +62,10 @@ def _unwrapped(text: str) -> str:
         return text
 
     def joint(end: re.Match[str]) -> str:
-        return " " if end.start() - text.rfind("\n", 0, end.start()) > _WIDTHS[0] else end[0]
+        line = text[text.rfind("\n", 0, end.start()) + 1 : end.start()]
+        # Joined to this line, the author's next sentence could be hidden by a stray mark.
+        is_doubtful = line.count('"') % 2 and _SPEAKS_OF_SELF.match(text, end.end())
+        return " " if len(line) >= _WIDTHS[0] and not is_doubtful else end[0]
 
     return _BREAK.sub(joint, text)
 

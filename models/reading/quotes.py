@@ -52,7 +52,6 @@ def _without_copied_quotations(text: str) -> str:
 _MARK = re.compile('["“”„「」『』《》«»]')
 _OPENER_OF = {'"': '"', "”": '"', "」": "「", "』": "『", "》": "《", "»": "«"}
 _THREE_WORDS = re.compile(r"(?:\W*+(?:[\u0e00-\u0e7f\u3040-\u9fff]|\w[\w'’]*+)){3}")
-_SET_APART = re.compile(r'(?<=\S)"(?:[.,]?[^\S\n]{0,9}(?:\n|$|[-–—~]))')
 _SAID_BY_AUTHOR = re.compile(
     r"""(?:\ (?:i|my\ (?:brain|head|mind))(?:['’]?(?:m|ve|d|ll))?
         (?:\ (?!(?:he|she|they|you|who|people|someone|when|was\ told|heard?|saw)\b)[\w'’]++){0,3}?
@@ -91,7 +90,7 @@ def _without_quotations(text: str) -> str:
 
 def _is_quotation(text: str, start: int, stop: int) -> bool:
     """Two stray straight marks on different lines must not hide all that lies between them."""
-    if text[stop] == '"' and not _SET_APART.match(text, stop) and text.rfind("\n", start, stop) > 0:
+    if '"' in (text[start], text[stop]) and text.rfind("\n", start, stop) > 0:
         return False
     has_three_words = _THREE_WORDS.match(text, start, min(stop, start + 200))
     return bool(has_three_words) and not _is_own(text, start)
