@@ -295,6 +295,8 @@ def test_a_leads_day(team):
 
     lead.follow("Figures")
     lead.inspect("figures", "By priority")
+    waits = lead.page.locator("tr", has_text="Urgent").locator("[data-label*=wait]")
+    expect(waits).to_have_text([re.compile("minute|hour")] * 2)
     lead.follow("Member data")
     lead.inspect("member-lookup", "A member's data")
     lead.fill(Member="wren")
