@@ -14,6 +14,7 @@ from earlyrisk.events import Post, Printable, from_micros
 from earlyrisk.homes.home import Home, request
 from earlyrisk.models.times import LONG_AGO
 from earlyrisk.operations.explanation import explanation_of
+from earlyrisk.stream.engine.episode import Episode
 from earlyrisk.stream.engine.standing import Standing
 from earlyrisk.web.project import flush_database
 from earlyrisk.web.service import Part, parts
@@ -63,7 +64,8 @@ def export(home: Home, user_id: str) -> dict[str, Any]:
         "posts": [event for event in events if isinstance(event, Post)],
         "requests": [event for event in events if not isinstance(event, Post)],
         "consent": _consent(standing),
-        "episodes": _episodes(standing),
+        "episodes": list(map(_episode, standing.episodes)),
+        "verdict_without_alert": standing.by_hand and _verdict(standing.by_hand),
         "alerts": history.alerts,
         "assessment": assessment,
     }
@@ -126,17 +128,17 @@ def _consent(standing: Standing) -> dict[str, Any]:
     }
 
 
-def _episodes(standing: Standing) -> list[dict[str, Any]]:
-    return [
-        {
-            "episode_id": episode.id,
-            "stage": episode.stage,
-            "priority": episode.grounds.priority,
-            "basis": episode.grounds.basis,
-            "opened_at": _date(episode.opened_at),
-            "expires_at": _date(episode.expires_at),
-            "verdict": episode.verdict,
-            "reviewed_at": _date(episode.reviewed_at),
-        }
-        for episode in filter(None, (*standing.episodes, standing.by_hand))
-    ]
+def _episode(episode: Episode) -> dict[str, Any]:
+    return {
+        "episode_id": episode.id,
+        "stage": episode.stage,
+        "priority": episode.grounds.priority,
+        "basis": episode.grounds.basis,
+        "opened_at": _date(episode.opened_at),
+        "expires_at": _date(episode.expires_at),
+        **_verdict(episode),
+    }
+
+
+def _verdict(episode: Episode) -> dict[str, Any]:
+    return {"verdict": episode.verdict, "reviewed_at": _date(episode.reviewed_at)}

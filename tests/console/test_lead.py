@@ -17,6 +17,7 @@ from tests.serve.rig import on_disk
 def test_the_figures(desk):
     desk.ana.do("confirm", desk.case_for("a", PLAN, 10.5 / 60))
     desk.ana.do("dismiss", desk.case_for("b", PLAN, 50.5 / 60))
+    desk.ana.do("outreach", Case.objects.first(), how="Spoke with them")
     desk.case_for("c", PLAN, 1)
     desk.case_for("d", PLAN, 0)
     desk.case_for("e", DIAGNOSIS, 24 * 10)
@@ -28,7 +29,7 @@ def test_the_figures(desk):
     assert rows["Urgent"] == ["4", "2", "30 minutes", "50 minutes", "33% (1 of 3)", "50% (1 of 2)"]
     assert rows["Suicide or self-harm"] == rows["Urgent"]
     assert rows["Routine"] == ["0", "0", "–", "–", "–", "–"]
-    assert (rows["Ana"], rows["Unassigned"][:2]) == (["1", "0", "2", "0"], ["3", "2"])
+    assert (rows["Ana"], rows["Unassigned"][:2]) == (["1", "0", "2", "1"], ["3", "2"])
 
 
 def test_ids_are_no_formulas_in_a_spreadsheet(desk):
@@ -44,6 +45,22 @@ def test_an_export_holds_posts_cases_and_notes(desk):
     assert [post["text"] for post in export["posts"]] == [PLAN]
     assert export["cases"][0]["history"][-1]["note"] == "Rang twice"
     assert export["access"][-1]["action"] == "exported"
+
+
+def test_an_export_holds_the_verdict_on_a_case_opened_by_hand_and_invents_no_episode(desk):
+    desk.ana.post("/cases/new/", member="m", unknown="m", priority=2, note="A friend wrote in")
+    desk.ana.do("confirm", Case.objects.get())
+    desk.run_jobs()
+    export = json.loads(desk.lead.post("/members/", member="m", step="export").response.content)
+    (case,), (review,) = export["cases"], export["requests"]
+    assert (case["priority"], case["basis"], case["verdict"]) == (
+        "urgent",
+        ["by_hand"],
+        "confirmed",
+    )
+    assert (review["verdict"], review["reviewer"]) == ("confirmed", "ana")
+    verdict = {"verdict": "confirmed", "reviewed_at": review["created_at"]}
+    assert (export["verdict_without_alert"], export["episodes"]) == (verdict, [])
 
 
 def test_an_erasure_leaves_neither_the_notes_nor_the_id_in_the_case_store(desk):
