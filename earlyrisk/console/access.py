@@ -19,6 +19,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django_otp import user_has_device
 
 from earlyrisk.console.models import Account, Team
+from earlyrisk.web.proxies import is_proxied
 from earlyrisk.web.service import current
 
 View = Callable[..., HttpResponseBase]
@@ -64,8 +65,7 @@ class SafeConnection(MiddlewareMixin):
 
 
 def _is_local(request: HttpRequest, host: str) -> bool:
-    is_proxied = any(name in request.headers for name in ("X-Forwarded-For", "Forwarded"))
-    if settings.SESSION_COOKIE_SECURE or is_proxied or host not in _THIS_MACHINE:
+    if settings.SESSION_COOKIE_SECURE or is_proxied(request.META) or host not in _THIS_MACHINE:
         return False
     # A container's port that is published on its host's loopback is reached from a bridge.
     is_declared = urlsplit(current().settings.url or "").hostname in _THIS_MACHINE

@@ -17,17 +17,12 @@ from earlyrisk.web import hooks, metrics
 from earlyrisk.web.bodies import Answer, TooLargeError, take_events
 from earlyrisk.web.intake import BusyError, Intake
 from earlyrisk.web.openapi import description
+from earlyrisk.web.proxies import is_proxied
 from earlyrisk.web.service import Service
 from earlyrisk.web.signing import signature
 
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 _MAX_HOOK_BYTES = 2 << 20
-_PROXY_HEADERS = (
-    "HTTP_X_FORWARDED_FOR",
-    "HTTP_X_FORWARDED_PROTO",
-    "HTTP_FORWARDED",
-    "HTTP_X_REAL_IP",
-)
 _ADVICE = {
     HTTPStatus.UNAUTHORIZED: ("WWW-Authenticate", "Bearer"),
     HTTPStatus.METHOD_NOT_ALLOWED: ("Allow", "POST"),
@@ -131,7 +126,7 @@ class Routes:
 
     def _metrics(self, environ: dict[str, Any]) -> Reply:
         """In a small community, the moment at which a count of alerts rises can name a member."""
-        if any(name in environ for name in _PROXY_HEADERS) and not self._has_token(environ):
+        if is_proxied(environ) and not self._has_token(environ):
             return _error(HTTPStatus.UNAUTHORIZED, "through a proxy, metrics need the token")
         return Reply(HTTPStatus.OK, generate_latest(REGISTRY), CONTENT_TYPE_LATEST)
 

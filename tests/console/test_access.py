@@ -128,6 +128,8 @@ def test_only_a_person_puts_off_the_idle_time_out(desk):
         (None, {"REMOTE_ADDR": "192.0.2.1"}, 403),
         (None, {"REMOTE_ADDR": "192.0.2.1", "HTTP_X_FORWARDED_PROTO": "https"}, 403),
         (None, {"HTTP_X_FORWARDED_FOR": "192.0.2.1"}, 403),
+        (None, {"HTTP_X_REAL_IP": "192.0.2.1"}, 403),
+        (None, {"HTTP_X_FORWARDED_PROTO": "http"}, 403),
         (None, {"HTTP_HOST": "care.example"}, 403),
         ("http://localhost:8080", {"REMOTE_ADDR": "192.0.2.1"}, 200),
         ("http://care.example", {"HTTP_HOST": "care.example"}, 403),
