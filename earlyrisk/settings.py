@@ -116,6 +116,10 @@ class WebSettings:
             raise InputError("EARLYRISK_WEBHOOK needs EARLYRISK_WEBHOOK_SECRET, to sign with")
 
     @property
+    def tells_someone(self) -> bool:
+        return bool(self.notify or self.webhook)
+
+    @property
     def link(self) -> str:
         """To the queue."""
         return f"{(self.url or f'http://{self.listen}').rstrip('/')}/"

@@ -182,7 +182,7 @@ def test_options_that_would_mislead_or_destroy_are_refused(folder):
     for cause, arguments in {
         "give --out": (target,),
         "are the same": (source, "--compare"),
-        "replace the input": (target, "--out", target),
+        "one of the inputs": (target, "--out", target),
         "--without takes": (target, "--compare", "--without", "folowers"),
         "check its spelling": (folder / "target", "--compare", "--platform", "froum"),
     }.items():

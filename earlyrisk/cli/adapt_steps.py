@@ -13,7 +13,7 @@ from earlyrisk.cli.outputs import working
 from earlyrisk.errors import InputError
 from earlyrisk.models.features import FEATURES, GROUPS, HOURS
 from earlyrisk.settings import Consent
-from earlyrisk.training.recipe import Recipe
+from earlyrisk.training.recipe import LEAST_USERS, Recipe
 
 if TYPE_CHECKING:
     from earlyrisk.models.bundle import Model
@@ -56,7 +56,6 @@ def read_side(
 ) -> "Side":
     from earlyrisk.readers import read_labels, read_table
     from earlyrisk.training.fatc import sides
-    from earlyrisk.training.fit import LEAST_USERS
 
     labels = read_labels(labels_path, inputs.options) if labels_path else None
     sample, why_not = sides.first_posts(path, inputs.options)
@@ -103,7 +102,7 @@ def write_model(
 
     offline = [name for name in pair.names if name not in FEATURES]
     if offline:
-        tell(f"Not among the 78 live features, so not in the model: {wording.listed(offline)}.")
+        tell(f"Not among the live features, so not in the model: {wording.listed(offline)}.")
     if set(pair.source_lines) <= set(offline):
         raise InputError("no shared column can be computed live; name them as in docs/features.md")
     with working("Transferring, in folds of users"):

@@ -10,7 +10,7 @@ from earlyrisk.cli.inputs import Inputs
 from earlyrisk.cli.options import injected
 from earlyrisk.errors import InputError
 from earlyrisk.settings import Consent
-from earlyrisk.training.recipe import Budget, Part, Recipe
+from earlyrisk.training.recipe import NETWORK_USERS, Budget, Part, Recipe
 
 if TYPE_CHECKING:
     from earlyrisk.models.bundle import Model
@@ -41,7 +41,8 @@ Parts = Annotated[
 def _recipe(
     parts: Parts = None,
     network: Annotated[
-        bool | None, typer.Option(help="[default: with 15 or more users of each label]")
+        bool | None,
+        typer.Option(help=f"[default: with {NETWORK_USERS} or more users of each label]"),
     ] = None,
     time: Annotated[bool, typer.Option(help="Use the hour and the weekend.")] = Recipe().time,
     gender: Annotated[

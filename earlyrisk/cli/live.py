@@ -18,8 +18,6 @@ from earlyrisk.cli.options import (
     takes_place,
     takes_settings,
 )
-from earlyrisk.errors import InputError
-from earlyrisk.events import zone
 from earlyrisk.settings import (
     CACHE_MB,
     CONSENT,
@@ -54,20 +52,17 @@ def worker(
     log_level: LogLevelOption = LogLevel.INFO,
 ) -> None:
     """Score the posts topic and publish alerts, until stopped."""
-    from earlyrisk.models.bundle import load_model
+    from earlyrisk.api.inputs import model_from
     from earlyrisk.stream.worker.context import Options
     from earlyrisk.stream.worker.main import run_worker
 
-    try:
-        zone(timezone)
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    model = model_from(model_path, timezone)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("earlyrisk.worker").setLevel(log_level.upper())
     options = Options(
         timezone, consent.needs_opt_in, shadow, partitions, cache_mb << 20, stall_seconds
     )
-    run_worker(settings, options, load_model(model_path), metrics)
+    run_worker(settings, options, model, metrics)
 
 
 @takes_place

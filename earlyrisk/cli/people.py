@@ -3,7 +3,7 @@
 import csv
 import sys
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
@@ -23,6 +23,7 @@ from earlyrisk.settings import CONSENT, Place
 
 if TYPE_CHECKING:
     from earlyrisk.homes.home import Home
+    from earlyrisk.web.rights import Withdrawal
 
 User = Annotated[str, typer.Argument(metavar="USER")]
 Users = Annotated[list[str], typer.Argument(metavar="USER...")]
@@ -49,7 +50,7 @@ def _send(home: "Home", kind: ControlType, user_ids: list[str], **fields: Any) -
         print(f"But {caveat}.", file=sys.stderr)
 
 
-def _withdrawal(kind: Literal["erase_user", "opt_out"], summary: str) -> Command:
+def _withdrawal(kind: "Withdrawal", summary: str) -> Command:
     def command(
         users: Users,
         place: Place,

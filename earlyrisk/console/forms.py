@@ -15,6 +15,7 @@ from earlyrisk.console.models import REVIEWING, Account, Priority, Role, Team
 from earlyrisk.console.wording import OUTREACHES, REASONS
 from earlyrisk.events import MAX_ID_CHARS, normal_id
 from earlyrisk.settings import RETENTION_DAYS
+from earlyrisk.web.project import LEAST_PASSWORD_CHARS
 
 _MOST_NOTE_CHARS = 5000
 _AS_TYPED = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
@@ -182,7 +183,9 @@ class NewPassword(SetPasswordForm):  # type: ignore[type-arg]
 
 def word_password_fields(form: forms.BaseForm) -> None:
     first, second = form.fields["new_password1"], form.fields["new_password2"]
-    first.help_text = "At least 12 characters. A few unrelated words work well."
+    first.help_text = (
+        f"At least {LEAST_PASSWORD_CHARS} characters. A few unrelated words work well."
+    )
     second.label, second.help_text = "The same again", ""
 
 

@@ -11,12 +11,12 @@ from earlyrisk.console import records
 from earlyrisk.console.models import Case, Priority, Team
 from earlyrisk.console.wording import span
 from earlyrisk.homes.home import Health, Home
+from earlyrisk.operations.doctor import MANY_UNSCORED
 from earlyrisk.operations.members import Member
 from earlyrisk.web.service import Service
 
 HEALTH_JOB = "checking the monitor"
 _STALE_SECONDS = 60
-_MANY_UNREAD = 0.2
 _MOST_LISTED = 500
 _NEVER_RAISED = ("backfill", "awaiting_post")
 
@@ -110,11 +110,11 @@ def warnings(service: Service, team: Team) -> list[str]:
             found.append("No posts have reached the monitor yet.")
         elif (silence := timezone.now() - health.last_event) > timedelta(hours=team.silent_hours):
             found.append(f"No posts have reached the monitor for {span(silence)}.")
-        if (share := health.unscored_share or 0) >= _MANY_UNREAD:
+        if (share := health.unscored_share or 0) >= MANY_UNSCORED:
             found.append(
                 f"The monitor cannot read {share:.0%} of recent posts. "
                 "They may be in another language, or only pictures."
             )
-    if failing := sorted(service.failures.copy().keys() - {HEALTH_JOB}):
+    if failing := sorted(service.failures.keys() - {HEALTH_JOB}):
         found.append(f"Some work in the background keeps failing ({', '.join(failing)}).")
     return found

@@ -6,7 +6,7 @@ from django import template
 from django.utils import dateformat, timezone
 
 from earlyrisk.console.models import Case, Team
-from earlyrisk.models.signal import counted
+from earlyrisk.wording import counted
 
 register = template.Library()
 

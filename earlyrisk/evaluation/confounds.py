@@ -7,7 +7,7 @@ import numpy as np
 from earlyrisk.events import from_micros
 from earlyrisk.models.compiled import Array
 from earlyrisk.training.auc import auc
-from earlyrisk.training.timelines import Timelines
+from earlyrisk.training.timelines import Timelines, rarer_class
 
 _TELLING_AUC = 0.65
 _FEW_USERS = 30
@@ -43,7 +43,7 @@ def warnings_about(users: Timelines, disclosures: Array, reviewed: Collection[st
             f"{count:,} labels come from reviews, which cover only alerted users. Recall and false "
             "alerts are overstated."
         )
-    if (rarer := np.bincount(labels, minlength=2).min()) < _FEW_USERS:
+    if (rarer := rarer_class(labels)) < _FEW_USERS:
         found.append(f"One label has only {rarer} users. Go by the intervals.")
     return found
 

@@ -16,9 +16,9 @@ from earlyrisk.models.scorer import score_texts
 from earlyrisk.training import fit
 from earlyrisk.training.folds import FOLDS, deal
 from earlyrisk.training.ngram_counts import NgramCounts
-from earlyrisk.training.recipe import Part, Recipe
+from earlyrisk.training.recipe import LEAST_USERS, Part, Recipe
 from earlyrisk.training.replay import Cohort, blank_scorer, with_thresholds
-from earlyrisk.training.timelines import Timelines
+from earlyrisk.training.timelines import Timelines, rarer_class
 from earlyrisk.training.two_step import fit_step_one
 
 _THRESHOLDS_TRIED = 25
@@ -32,10 +32,10 @@ Scoring = Callable[[Timelines, Timelines, NgramCounts], Array]
 def cross_validate(
     learners: Mapping[str, Learner], users: Timelines, recipe: Recipe, folds: int, repeats: int = 1
 ) -> dict[str, list[Outcome]]:
-    rarer = int(np.bincount(users.labels, minlength=2).min())
-    if rarer - -(-rarer // folds) < fit.LEAST_USERS:
+    rarer = rarer_class(users.labels)
+    if rarer - -(-rarer // folds) < LEAST_USERS:
         raise InputError(
-            f"with {folds} folds, {rarer} users of one label leave under {fit.LEAST_USERS} to "
+            f"with {folds} folds, {rarer} users of one label leave under {LEAST_USERS} to "
             "train on; label more users, or evaluate a saved model without --folds"
         )
     counts = fit.counts_for(users, recipe)
@@ -110,10 +110,7 @@ def bag_of_words(recipe: Recipe, known: Timelines, unseen: Timelines, counts: Ng
     """Naive Bayes on the words of all of a user's posts so far, as one document."""
     words = recipe._replace(time=False, longest_ngram=1)
     step_one = fit_step_one(counts.of_users(known.user_ids), known.labels, words)
-    scorer, scratch = (
-        blank_scorer()._replace(step_one=step_one),
-        copy_of(unseen.records),
-    )
+    scorer, scratch = blank_scorer()._replace(step_one=step_one), copy_of(unseen.records)
     return running_sum(unseen, score_texts(scorer, unseen.texts, unseen.weekend, scratch).log_odds)
 
 

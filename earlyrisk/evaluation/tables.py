@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from earlyrisk.evaluation.metrics import NAMES
 from earlyrisk.evaluation.report import COMPARED, Report, Variant
+from earlyrisk.wording import printable
 
 _SYSTEMS_ACROSS = 4
 
@@ -14,11 +15,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
     def lines(self) -> Iterator[str]:
-        # A labels file's cells may hold terminal escapes.
-        rows = [
-            ["".join(c if c.isprintable() else "?" for c in cell) for cell in row]
-            for row in (self.header, *self.rows)
-        ]
+        rows = [list(map(printable, row)) for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             yield "  ".join(map(str.ljust, row, widths)).rstrip()

@@ -6,13 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 from earlyrisk.homes.embedded import EmbeddedHome
 from earlyrisk.homes.folder import Folder
-from earlyrisk.models.bundle import load_model
-from earlyrisk.operations.doctor import check_model, noting
-from earlyrisk.operations.findings import Finding, ok, problem, warning
+from earlyrisk.operations.doctor import check_model, check_unscored, noting
+from earlyrisk.operations.findings import Finding, ok, problem, problem_in, warning
 
 _FULL_MB, _LOW_MB = 100, 1000
 _SILENCE = timedelta(days=1)
-_MOST_UNSCORED = 0.25
 
 
 def examine_folder(folder: Folder) -> list[Finding]:
@@ -47,8 +45,7 @@ def _check_process(folder: Folder) -> Iterator[Finding]:
     yield ok("serve", "it is running")
     status = folder.status()
     for job, why in status.failures.items():
-        cause, _, fix = why.partition("; ")
-        yield problem("serve", f"{job} is failing: {cause}", fix or "read the log of `serve`")
+        yield problem_in("serve", f"{job} is failing: {why}", "read the log of `serve`")
     if not status.is_telling:
         found = "nobody is told of an urgent alert"
         yield warning("notices", found, "set EARLYRISK_NOTIFY (docs/notices.md)")
@@ -56,7 +53,7 @@ def _check_process(folder: Folder) -> Iterator[Finding]:
 
 def _check_log(home: EmbeddedHome) -> Iterator[Finding]:
     (rules, model), health = home.rules(), home.health()
-    yield from check_model(model, is_starter=model.id == load_model().id)
+    yield from check_model(model)
     whose = "those who opt in" if rules.needs_opt_in else "everyone who has not opted out"
     yield ok("consent", f"it scores {whose}")
     if health.last_event and datetime.now(UTC) - health.last_event < _SILENCE:
@@ -64,6 +61,4 @@ def _check_log(home: EmbeddedHome) -> Iterator[Finding]:
     else:
         fix = "look at your platform's list of webhook deliveries"
         yield warning("posts", "no event has come in the last 24 hours", fix)
-    if (health.unscored_share or 0) > _MOST_UNSCORED:
-        found = f"the model cannot read {health.unscored_share:.0%} of the posts"
-        yield warning("posts", found, "run `earlyrisk score` on a sample (docs/runbooks.md)")
+    yield from check_unscored(health.unscored_share or 0)

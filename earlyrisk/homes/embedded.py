@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from earlyrisk.errors import InputError, UnavailableError
-from earlyrisk.events import Control, Event, Post, decode, decode_all, encode, from_micros
+from earlyrisk.events import Control, Event, Post, encode, from_micros
 from earlyrisk.homes.folder import Folder
 from earlyrisk.homes.home import KEEPING, POLL_SECONDS, Chore, Home, Page, Progress
-from earlyrisk.homes.log import Log
+from earlyrisk.homes.log import Log, events_in
 from earlyrisk.homes.writer import Rulebook, Rules, Writer, engine_on, replay, unsaved
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.times import now
@@ -22,7 +22,7 @@ from earlyrisk.stream.engine.engine import Engine
 from earlyrisk.stream.engine.snapshot import Snapshot
 from earlyrisk.stream.engine.standing import Standing
 
-_SAMPLED_USERS = 50
+_REPLAYED_USERS = 50  # for a sample of windows
 
 
 class EmbeddedHome(Home):
@@ -93,7 +93,7 @@ class EmbeddedHome(Home):
 
     def events_of(self, user_id: str) -> list[Event]:
         with self.reading() as log:
-            return [decode(entry.record) for entry in log.entries_of(user_id)]
+            return events_in(log.entries_of(user_id))
 
     def settle(self, user_id: str, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
@@ -178,6 +178,6 @@ class EmbeddedHome(Home):
     def _some_windows(self, most: int) -> list[Snapshot]:
         """Of those who posted last, which takes no replay of everyone's posts."""
         with self.reading() as log:
-            latest = decode_all([e.record for e in log.entries(log.end() - most, most)])[0]
-            users = islice({str(event.user_id) for event in latest}, _SAMPLED_USERS)
+            latest = events_in(log.entries(log.end() - most, most))
+            users = islice({str(event.user_id) for event in latest}, _REPLAYED_USERS)
             return [self._engine(log, user_id).snapshot(user_id) for user_id in users]

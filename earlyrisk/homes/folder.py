@@ -83,8 +83,11 @@ class Folder:
 
     def used_label(self) -> Label:
         if (label := self.label()) is None:
-            raise InputError(f"`earlyrisk serve` has not run on {self.path}; check --data")
+            raise self.never_served()
         return label
+
+    def never_served(self) -> InputError:
+        return InputError(f"`earlyrisk serve` has not run on {self.path}; check --data")
 
     def status(self) -> Status:
         try:

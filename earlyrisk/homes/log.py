@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from earlyrisk.errors import StateError, UnavailableError
-from earlyrisk.events import Alert, decode_alert, encode
+from earlyrisk.events import Alert, Event, decode_alert, decode_all, encode
 from earlyrisk.homes.folder import private_file
 from earlyrisk.state.store import Changes
 from earlyrisk.stream.engine.standing import Standing
@@ -48,6 +48,10 @@ class Entry(NamedTuple):
     position: int
     arrival: int
     record: bytes
+
+
+def events_in(entries: Iterable[Entry]) -> list[Event]:
+    return decode_all([entry.record for entry in entries])[0]
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from earlyrisk.errors import InputError
-from earlyrisk.events import Alert, Event, decode_all, encode
+from earlyrisk.events import Alert, encode
 from earlyrisk.homes.folder import Folder, private_file
 from earlyrisk.homes.kafka import Cursor
-from earlyrisk.homes.log import Log
+from earlyrisk.homes.log import Log, events_in
 from earlyrisk.models.times import LONG_AGO, NEVER
 from earlyrisk.settings import Settings
 from earlyrisk.stream.kafka.ledger import Ledger, Watermark
@@ -53,7 +53,7 @@ def copy_to_kafka(
                 f"the namespace {settings.namespace} has been used; give a new --namespace, "
                 "and start its workers and producers only after the move"
             )
-        publish(settings, _events(log))
+        publish(settings, map(events_in, log.chunks(0, _CHUNK)))
 
         moved, start, alerts = {}, 0, found["alerts"]
         for stop in sorted({int(cursor or 0) for cursor in cursors} | {NEVER}):
@@ -85,11 +85,6 @@ def forget_log(folder: Folder) -> None:
 
 def _ends(topics: Topics, name: str, topic: Topic) -> dict[int, int]:
     return topics.offsets(name, range(topic.partitions), LATEST)
-
-
-def _events(log: Log) -> Iterator[list[Event]]:
-    for entries in log.chunks(0, _CHUNK):
-        yield decode_all([entry.record for entry in entries])[0]
 
 
 def _alerts(log: Log, after: int, last: int) -> Iterator[Alert]:

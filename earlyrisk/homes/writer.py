@@ -17,10 +17,10 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from earlyrisk.errors import InputError, ModelError, StateError
-from earlyrisk.events import Event, Post, decode_all, encode
+from earlyrisk.errors import ModelError, StateError
+from earlyrisk.events import Event, Post, encode
 from earlyrisk.homes.folder import Folder
-from earlyrisk.homes.log import Entry, Log, LogStore
+from earlyrisk.homes.log import Entry, Log, LogStore, events_in
 from earlyrisk.models import times
 from earlyrisk.models.bundle import Model, load_model
 from earlyrisk.models.compiled import Array
@@ -63,7 +63,7 @@ class Rulebook:
 
     def read(self, log: Log) -> tuple[Rules, Model]:
         if (rules := self.stored(log)) is None:
-            raise InputError(f"`earlyrisk serve` has not run on {self._folder.path}; check --data")
+            raise self._folder.never_served()
         if self._model is None or self._model.id != rules.model:
             self._model = load_model(self._folder.model_file(rules.model))
         if (self._model.id, self._model.generation) != (rules.model, rules.generation):
@@ -150,7 +150,7 @@ class Writer:
             old = self._arrived_before(cutoff)
             if old:
                 end = old[-1].position + 1
-                user_ids = {str(event.user_id) for event in _events_in(old)}
+                user_ids = {str(event.user_id) for event in events_in(old)}
                 for user_id in user_ids:
                     self.log.wipe(user_id, end)
                 self.log.drop_wiped(end)
@@ -257,13 +257,9 @@ def unsaved(log: Log) -> Iterator[list[Entry]]:
 def replay(engine: Engine, entries: list[Entry], rules: Rules) -> tuple[list[Event], Result]:
     """Below the watermark, so it raises no alert."""
     positions, arrivals = np.array([entry[:2] for entry in entries]).T.copy()
-    events = _events_in(entries)
+    events = events_in(entries)
     batch = make_batch(events, engine.model, arrivals, rules.timezone)
     return events, engine.process(batch, positions)
-
-
-def _events_in(entries: list[Entry]) -> list[Event]:
-    return decode_all([entry.record for entry in entries])[0]
 
 
 def _where(mask: Array) -> list[int]:

@@ -7,13 +7,13 @@ from msgspec import Struct
 from earlyrisk.events import Basis, Priority, from_micros
 from earlyrisk.models.description import Policy
 from earlyrisk.models.fusion import risk_of
-from earlyrisk.models.signal import counted
 from earlyrisk.models.times import LONG_AGO, NEVER
 from earlyrisk.settings import RETENTION_DAYS
 from earlyrisk.stream.engine.engine import Engine
 from earlyrisk.stream.engine.episode import Episode, advance
 from earlyrisk.stream.engine.snapshot import Snapshot
 from earlyrisk.stream.engine.standing import Standing
+from earlyrisk.wording import counted
 
 _BASES: dict[Basis, str] = {
     "pattern": "the four-week pattern",

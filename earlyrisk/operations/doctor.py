@@ -7,7 +7,7 @@ from pathlib import Path
 
 from earlyrisk.errors import EarlyRiskError
 from earlyrisk.models.bundle import Model, load_model
-from earlyrisk.operations.findings import Finding, ok, problem, warning
+from earlyrisk.operations.findings import Finding, ok, problem, problem_in, warning
 from earlyrisk.operations.server_checks import check_redis, check_topics, check_transaction
 from earlyrisk.operations.stored import models_in, whole_ledger
 from earlyrisk.settings import Settings
@@ -28,7 +28,8 @@ from earlyrisk.stream.worker.takeover import refuse_changed_topic
 
 _LEAST_WAIT_SECONDS, _MOST_WAIT_SECONDS = 3, 15  # for an open transaction to end
 _LEAST_POSTS = 20  # for a share to mean anything
-_MOST_FORWARDED, _MOST_UNSCORED = 0.1, 0.25
+_MOST_FORWARDED = 0.1
+MANY_UNSCORED = 0.2  # of recent posts; from this share on, `doctor` and the console warn
 
 
 def examine(
@@ -38,7 +39,7 @@ def examine(
     model = redis = None
     with noting(findings, "model"):
         model = load_model(model_path)
-        findings += check_model(model, is_starter=model.id == load_model().id)
+        findings += check_model(model)
         model.check_clock(timezone)
     with noting(findings, "redis"):
         findings += check_redis(client := connect(settings))
@@ -72,18 +73,23 @@ def noting(findings: list[Finding], subject: str) -> Iterator[None]:
     try:
         yield
     except EarlyRiskError as error:
-        cause, _, fix = str(error).partition("; ")
-        findings.append(problem(subject, cause, fix))
+        findings.append(problem_in(subject, str(error)))
 
 
-def check_model(model: Model, is_starter: bool) -> Iterator[Finding]:
+def check_model(model: Model) -> Iterator[Finding]:
     budget, fix = model.description.reference.budget, "run `earlyrisk calibrate` on your own posts"
-    if is_starter:
+    if model.id == load_model().id:
         yield warning("model", f"{model.id} is the starter, set on another community's posts", fix)
     elif budget is None:
         yield warning("model", f"{model.id} has thresholds that were set on no budget", fix)
     else:
         yield ok("model", f"{model.id} has a budget of {budget:.1%} of users in four weeks")
+
+
+def check_unscored(share: float) -> Iterator[Finding]:
+    if share >= MANY_UNSCORED:
+        found = f"the model could not read {share:.0%} of recent posts"
+        yield warning("posts", found, "run `earlyrisk score` on a sample (docs/runbooks.md)")
 
 
 def _check_groups(topics: Topics) -> Finding:
@@ -122,9 +128,8 @@ def _check_traffic(ledger: list[Entries]) -> Iterator[Finding]:
         found = f"{share:.0%} of recent records were forwarded, which costs time and their order"
         fix = "key each record by its user_id; with librdkafka, set partitioner=murmur2_random"
         yield warning("posts", found, fix)
-    if unscored > max(_LEAST_POSTS, _MOST_UNSCORED * added):
-        found = f"the model could not read {unscored / added:.0%} of recent posts"
-        yield warning("posts", found, "run `earlyrisk score` on a sample (docs/runbooks.md)")
+    if unscored > _LEAST_POSTS:
+        yield from check_unscored(unscored / added)
 
 
 def _check_rejections(topics: Topics, partitions: int) -> Iterator[Finding]:

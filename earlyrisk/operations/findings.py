@@ -28,3 +28,9 @@ def warning(subject: str, found: str, fix: str) -> Finding:
 def problem(subject: str, found: str, fix: str) -> Finding:
     """People are not being scored, or their data can be lost in ordinary running."""
     return Finding("problem", subject, found, fix)
+
+
+def problem_in(subject: str, message: str, usual_fix: str = "") -> Finding:
+    """From an error's message, which gives its cause and then its fix."""
+    cause, _, fix = message.partition("; ")
+    return problem(subject, cause, fix or usual_fix)

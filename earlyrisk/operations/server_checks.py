@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from earlyrisk.errors import StateError
 from earlyrisk.events import MAX_RECORD_BYTES
-from earlyrisk.operations.findings import Finding, ok, problem, warning
+from earlyrisk.models.times import DAY, WINDOW
+from earlyrisk.operations.findings import Finding, ok, problem, problem_in, warning
 from earlyrisk.settings import RETENTION_DAYS, Settings
 from earlyrisk.state.redis_client import Client, refuse_eviction, server_info
 from earlyrisk.stream.kafka.creation import DAY_MS
@@ -74,7 +75,7 @@ def check_topics(topics: Topics, settings: Settings) -> Iterator[Finding]:
         try:
             topics.refuse_expiring_ledger()
         except StateError as error:
-            yield problem("topics", *str(error).split("; ", 1))
+            yield problem_in("topics", str(error))
 
 
 def _check_durability(name: str, topic: Topic, config: dict[str, str]) -> Iterator[Finding]:
@@ -100,7 +101,7 @@ def _check_posts(name: str, topic: Topic, config: dict[str, str]) -> Iterator[Fi
         yield warning("retention", f"{name} does not say how long it keeps posts", month)
     elif days < 0:
         yield warning("retention", f"{name} keeps posts for ever, erased users' too", month)
-    elif days < 28:
+    elif days < WINDOW / DAY:
         found = f"{name} keeps {days:.3g} days, too few to rebuild 28-day windows from"
         yield warning("retention", found, month)
     else:

@@ -17,14 +17,12 @@ from earlyrisk.training.auc import auc
 from earlyrisk.training.folds import FOLDS, deal
 from earlyrisk.training.fusion import fit_fusion, fit_step_one_share
 from earlyrisk.training.ngram_counts import NgramCounts, count_ngrams
-from earlyrisk.training.recipe import Budget, Part, Recipe
+from earlyrisk.training.recipe import LEAST_USERS, NETWORK_USERS, Budget, Part, Recipe
 from earlyrisk.training.replay import Cohort, described, sample_windows, with_policy
 from earlyrisk.training.thresholds import Calibration, calibrate
-from earlyrisk.training.timelines import Timelines
+from earlyrisk.training.timelines import Timelines, rarer_class
 from earlyrisk.training.two_step import fit_step_one, fit_step_two
 
-LEAST_USERS = 5  # of each class
-NETWORK_USERS = 15  # of each class, for a network by default
 EVEN_ODDS = 0.0  # the least threshold: a window as like the positives' as the controls'
 
 
@@ -54,7 +52,7 @@ def counts_for(timelines: Timelines, recipe: Recipe) -> NgramCounts:
 def fit(base: Model, users: Timelines, recipe: Recipe, counts: NgramCounts | None = None) -> Fitted:
     """Everything but the thresholds. `base` scored `users`, and lends its screen and policy."""
     fitted = fit_two_step(base, users, recipe, counts)
-    enough = np.bincount(users.labels).min() >= NETWORK_USERS
+    enough = rarer_class(users.labels) >= NETWORK_USERS
     if Part.NETWORK in recipe.parts and (enough if recipe.network is None else recipe.network):
         from earlyrisk.training.network import fit_networks  # torch takes seconds to import
 

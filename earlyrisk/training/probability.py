@@ -10,10 +10,10 @@ from earlyrisk.models.bundle import Model
 from earlyrisk.training.binomial import two_sided
 from earlyrisk.training.budget import Rate
 from earlyrisk.training.logistic import fit_logistic
+from earlyrisk.training.recipe import LEAST_USERS
 from earlyrisk.training.replay import Cohort, sample_windows, trace, with_policy
-from earlyrisk.training.timelines import Timelines
+from earlyrisk.training.timelines import Timelines, rarer_class
 
-LEAST_USERS = 5  # of each class
 _LEAST_SLOPE = 0.05
 
 
@@ -22,7 +22,7 @@ def at_prevalence(model: Model, users: Timelines, prevalence: float) -> Model:
 
     The order of users does not change. The thresholds must be set again.
     """
-    if np.bincount(users.labels, minlength=2).min() < LEAST_USERS:
+    if rarer_class(users.labels) < LEAST_USERS:
         raise InputError(
             f"--prevalence needs {LEAST_USERS} or more users of each label, not counting labels "
             "from reviews; label a random sample of users"

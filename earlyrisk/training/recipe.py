@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+LEAST_USERS = 5  # of each label, to fit anything on
+NETWORK_USERS = 15  # of each label, for a network by default
+
 
 class Part(StrEnum):
     TWO_STEP = "two-step"

@@ -6,8 +6,8 @@ import numpy as np
 
 from earlyrisk.models.bundle import Model
 from earlyrisk.training import plain_cases
+from earlyrisk.training.bisection import last_that_holds
 from earlyrisk.training.replay import EXTREME, Cohort, trace, with_moved_thresholds
-from earlyrisk.training.thresholds import PRECISION
 from earlyrisk.training.timelines import Timelines
 from earlyrisk.training.verdicts import lesson_of
 
@@ -80,10 +80,6 @@ def _lowered(model: Model, floor: float, keeps: Callable[[Model], bool]) -> Mode
     def capped(cap: float) -> Model:
         return with_moved_thresholds(model, lambda odds: np.minimum(odds, cap))
 
-    low, high = floor, EXTREME
-    if not keeps(capped(low)):
+    if not keeps(capped(floor)):
         return None
-    while high - low > PRECISION:
-        middle = (low + high) / 2
-        low, high = (middle, high) if keeps(capped(middle)) else (low, middle)
-    return capped(low)
+    return capped(last_that_holds(lambda cap: keeps(capped(cap)), floor, EXTREME))

@@ -1,6 +1,7 @@
 """What training and calibration found, for people."""
 
 from earlyrisk.models.bundle import Model
+from earlyrisk.models.fusion import WITH_NETWORK
 from earlyrisk.models.signals import PART_NAMES
 from earlyrisk.training.budget import BAND_NAMES, users_needed
 from earlyrisk.training.thresholds import MOST_ALERTED, Calibration
@@ -13,16 +14,20 @@ _WEAK_AUC = 0.65
 
 def training_notes(model: Model, users: Timelines, held_out_auc: float) -> dict[str, str]:
     positives = int(users.labels.sum())
-    weights = zip(PART_NAMES, model.fusion[0], strict=False)
     advice = "; the labels are barely told apart" * (held_out_auc < _WEAK_AUC)
     return {
         "data": f"Trained on {len(users.records):,} posts by {positives:,} users labelled 1 and "
         f"{len(users) - positives:,} labelled 0, "
         f"keeping {len(model.scorer.step_one.keys):,} n-grams.",
-        "weights": f"Weights: {', '.join(f'{name} {weight:.2f}' for name, weight in weights)}.",
+        "weights": weights_line(model),
         "fit": f"AUC within training's own folds: {held_out_auc:.2f}{advice}. "
         "`earlyrisk evaluate --folds 10` measures it properly.",
     }
+
+
+def weights_line(model: Model) -> str:
+    weights = zip(PART_NAMES, model.fusion[WITH_NETWORK], strict=False)
+    return f"Weights: {', '.join(f'{name} {weight:.2f}' for name, weight in weights)}."
 
 
 def calibration_lines(calibration: Calibration) -> list[str]:

@@ -12,12 +12,10 @@ from earlyrisk.errors import InputError
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.description import BANDS, Reference
-from earlyrisk.models.fusion import (
-    WITH_NETWORK,
-    WITHOUT_NETWORK,
-)
+from earlyrisk.models.fusion import WITH_NETWORK, WITHOUT_NETWORK
 from earlyrisk.models.times import DAY, WINDOW
 from earlyrisk.stream.engine.batch import rounded
+from earlyrisk.training.bisection import PRECISION, last_that_holds
 from earlyrisk.training.budget import Rate, band_of, meets, period_starts
 from earlyrisk.training.evening import bad_evening
 from earlyrisk.training.recipe import Budget
@@ -30,11 +28,11 @@ from earlyrisk.training.replay import (
     with_thresholds,
 )
 
-PRECISION = 0.01  # of a threshold, in log-odds
 MOST_ALERTED = 0.25  # however many reviewers there are
-_LEAST_USERS = 30
+_LEAST_ACTIVE_USERS = 30
 _SCORE_BINS = 10
 _BANDS = len(BANDS) + 1
+_WINDOW_DAYS = WINDOW // DAY
 
 
 class Calibration(NamedTuple):
@@ -75,7 +73,7 @@ class Group:
         self.days = float(np.ptp(times)) / DAY
         # Users in four weeks: the last four, if the community has grown.
         recent = (np.maximum.reduceat(times, self._starts) > times.max() - WINDOW)[self._counted]
-        usual = self.periods / np.ceil(max(self.days, 1) / 28)
+        usual = self.periods / np.ceil(max(self.days, 1) / _WINDOW_DAYS)
         self.active = max(len(np.unique(self._owners[recent])), float(usual))
         self.typical = float(np.median(odds[is_active])) if self.periods else -EXTREME
 
@@ -90,7 +88,7 @@ class Group:
 
     def reviews_a_day(self, thresholds: Array) -> float:
         """Of all users, active or not, at the community's present size."""
-        return float(self._reviews(thresholds).sum() / self.periods * self.active / 28)
+        return float(self._reviews(thresholds).sum() / self.periods * self.active / _WINDOW_DAYS)
 
     def _reviews(self, thresholds: Array) -> Array:
         """Only users whose risk ever reaches a threshold need replaying."""
@@ -123,7 +121,7 @@ def calibrate(
     replayed = _replayed(model, groups)
     community = max(replayed.values(), key=lambda group: group.periods)
     if budget.reviews_a_day is not None:
-        share = min(budget.reviews_a_day * 28 / community.active, MOST_ALERTED)
+        share = min(budget.reviews_a_day * _WINDOW_DAYS / community.active, MOST_ALERTED)
         budget = budget._replace(share=share)
     if safeguards:
         _refuse_too_few(community.users, budget)
@@ -168,7 +166,7 @@ def calibrate(
 
 def _refuse_too_few(users: int, budget: Budget) -> None:
     """Among fewer, the budget has no room for even the most unwell of them."""
-    needed = max(_LEAST_USERS, 0 if budget.reviews_a_day else math.ceil(1 / budget.share))
+    needed = max(_LEAST_ACTIVE_USERS, 0 if budget.reviews_a_day else math.ceil(1 / budget.share))
     if users < needed:
         raise InputError(
             f"too few users: these posts have {users:,} active ones, and that budget takes "
@@ -199,7 +197,7 @@ def _lowest(replayed: Mapping[str, Group], budget: Budget, floor: float) -> Arra
     if budget.reviews_a_day is not None:
         # A stated number of reviews is there to be used, so this goes by the count, not a bound.
         community = max(groups, key=lambda group: group.periods)
-        allowed = max(share * community.active / 28, community.reviews_a_day(thresholds))
+        allowed = max(share * community.active / _WINDOW_DAYS, community.reviews_a_day(thresholds))
 
         def is_within(odds: float) -> bool:
             return community.reviews_a_day(np.full(_BANDS, odds)) <= allowed * (1 + 1e-9)
@@ -223,10 +221,7 @@ def _descend(holds: Callable[[float], bool], high: float, steps: Array) -> float
     """The lowest value that holds, given that `high` does."""
     for low in (step for step in steps if step < high):
         if not holds(low):
-            while high - low > PRECISION:
-                middle = (low + high) / 2
-                low, high = (low, middle) if holds(middle) else (middle, high)
-            break
+            return last_that_holds(holds, high, low)
         high = low
     return high
 

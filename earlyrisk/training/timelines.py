@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Self, cast
 
 import numpy as np
@@ -14,7 +13,7 @@ from earlyrisk.models import times
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.own_words import own_words
-from earlyrisk.models.packed import Packed
+from earlyrisk.models.packed import Packed, unpack
 from earlyrisk.models.rows import copy_of
 from earlyrisk.models.scorer import Scorer, score_texts
 from earlyrisk.models.signals import POST
@@ -54,8 +53,7 @@ class Timelines:
         return np.repeat(np.arange(len(self)), self.sizes)
 
     def strings(self) -> list[str]:
-        data = self.texts.data.tobytes()
-        return [data[start:stop].decode() for start, stop in pairwise(self.texts.bounds.tolist())]
+        return unpack(self.texts)
 
     def labelled(self, labels: Mapping[str, int]) -> Self:
         found = [labels.get(user_id, UNLABELLED) for user_id in self.user_ids]
@@ -104,6 +102,11 @@ class Timelines:
         for name in ("read", "depressive", "leaning"):
             records[name] = scored[name]
         return replace(self, records=records)
+
+
+def rarer_class(labels: Array) -> int:
+    """How many users have the less common of the labels 0 and 1."""
+    return min(int(np.sum(labels == label)) for label in (0, 1))
 
 
 def bounds_of(sizes: Array) -> Array:

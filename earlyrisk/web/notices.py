@@ -15,10 +15,10 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from earlyrisk.events import Alert
-from earlyrisk.models.signal import counted
 from earlyrisk.web import channels
 from earlyrisk.web.models import Channel
 from earlyrisk.web.service import Service
+from earlyrisk.wording import counted
 
 _PRESSING = ("urgent", "unclaimed", "high")
 _COUNTS = (*_PRESSING, "routine")

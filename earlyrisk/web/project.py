@@ -12,6 +12,9 @@ from earlyrisk.errors import InputError
 from earlyrisk.homes.folder import Folder, private_file
 from earlyrisk.settings import WebSettings
 
+LEAST_PASSWORD_CHARS = 12
+LOCKOUT_MINUTES = 15
+
 _APPS = [
     "earlyrisk.web",
     "earlyrisk.console",
@@ -75,7 +78,10 @@ _SIGNING_IN = {
         "django.contrib.auth.backends.ModelBackend",
     ],
     "AUTH_PASSWORD_VALIDATORS": [
-        {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+        {
+            "NAME": f"{_VALIDATORS}.MinimumLengthValidator",
+            "OPTIONS": {"min_length": LEAST_PASSWORD_CHARS},
+        },
         {"NAME": f"{_VALIDATORS}.UserAttributeSimilarityValidator"},
         {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
         {"NAME": f"{_VALIDATORS}.NumericPasswordValidator"},
@@ -93,7 +99,7 @@ _SIGNING_IN = {
     # By account, since behind a proxy everyone has the same address.
     "AXES_LOCKOUT_PARAMETERS": ["username"],
     "AXES_FAILURE_LIMIT": 5,
-    "AXES_COOLOFF_TIME": timedelta(minutes=15),
+    "AXES_COOLOFF_TIME": timedelta(minutes=LOCKOUT_MINUTES),
     "AXES_RESET_ON_SUCCESS": True,
     "AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT": False,
     "AXES_DISABLE_ACCESS_LOG": True,  # the audit log has it

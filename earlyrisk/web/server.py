@@ -78,5 +78,5 @@ def _announce(service: Service, closed: dict[str, str]) -> None:
     )
     for path, variable in closed.items():
         log.info("%s is off until EARLYRISK_%s is set", path, variable)
-    if not (service.settings.notify or service.settings.webhook):
+    if not service.settings.tells_someone:
         log.warning("nobody is told of an urgent alert until EARLYRISK_NOTIFY is set")

@@ -96,9 +96,8 @@ class Service:
 
     def write_status(self) -> None:
         """For `doctor`, which is another process."""
-        is_telling = bool(self.settings.notify or self.settings.webhook)
         with suppress(OSError):  # `doctor` sees a full disk for itself
-            self.folder.write_status(Status(self.failures, is_telling))
+            self.folder.write_status(Status(self.failures, self.settings.tells_someone))
 
     def stop(self) -> None:
         self.stopping.set()

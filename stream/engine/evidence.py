@@ -6,7 +6,6 @@ from earlyrisk.events import WITHDRAWAL_CAUSES, Alert, Evidence, from_micros
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array, compiled
 from earlyrisk.models.rows import copy_of
-from earlyrisk.models.signal import counted
 from earlyrisk.models.signals import SIGNALS, weigh_post
 from earlyrisk.models.signals.statements import STATEMENT_KINDS, clear_statements
 from earlyrisk.models.signals.symptoms import commonest_symptoms
@@ -14,6 +13,7 @@ from earlyrisk.models.symptoms import PRESENT, SYMPTOMS
 from earlyrisk.state.records import Posts
 from earlyrisk.stream.engine.episode import Change
 from earlyrisk.stream.engine.snapshot import Snapshot
+from earlyrisk.wording import counted
 
 _CITED, _CITED_PER_SYMPTOM = 5, 2
 _PLAIN_SIGNALS = sum(1 << i for i, signal in enumerate(SIGNALS) if signal.is_plain)

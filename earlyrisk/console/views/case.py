@@ -16,8 +16,8 @@ from earlyrisk.console.access import Request
 from earlyrisk.console.evidence import MOST_POSTS, Card, Evidence, gather, reasons_of
 from earlyrisk.console.models import Action, Case, CaseAlert, Priority
 from earlyrisk.console.work import NewEvidenceError, RefusedError, Work, working_on
-from earlyrisk.models.signal import counted
 from earlyrisk.web.service import current
+from earlyrisk.wording import counted
 
 _EARLIER_CASES = 10
 

@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from markdown_it import MarkdownIt
 
+from earlyrisk.web.project import LOCKOUT_MINUTES
+
 _PROBLEMS = {
     400: ("That did not work", "The page sent something unexpected. Nothing was changed."),
     403: ("This page is not for your role", "If you need it, please ask your lead."),
@@ -19,7 +21,8 @@ _PROBLEMS = {
 _EXPIRED = ("That page was out of date", "Nothing was changed. Please open it again, and retry.")
 _LOCKED = (
     "Too many tries",
-    "This account is locked for 15 minutes. If that cannot wait, your lead can send you a link.",
+    f"This account is locked for {LOCKOUT_MINUTES} minutes. "
+    "If that cannot wait, your lead can send you a link.",
 )
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from earlyrisk.models.compiled import Array
-from earlyrisk.training.timelines import UNLABELLED
+from earlyrisk.training.timelines import UNLABELLED, rarer_class
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ class Domain:
 
     @property
     def rarer_class(self) -> int:
-        """How many users have the less common label."""
-        return min(int(np.sum(self.labels == label)) for label in (0, 1))
+        return rarer_class(self.labels)
 
     def column(self, name: str) -> Array:
         return self.values[:, self.names.index(name)]

@@ -23,7 +23,7 @@ from earlyrisk.training.folds import FOLDS, deal
 from earlyrisk.training.fusion import fit_fusion
 from earlyrisk.training.recipe import Budget, Part, Recipe
 from earlyrisk.training.replay import Cohort, Samples, described, with_policy
-from earlyrisk.training.summary import calibration_lines
+from earlyrisk.training.summary import calibration_lines, weights_line
 from earlyrisk.training.timelines import UNLABELLED, Timelines
 
 _NETWORK_PART = PART_NAMES.index("network")
@@ -68,8 +68,7 @@ def served(plan: Plan, pair: Pair, choice: Choice, target: Side) -> tuple[Model,
             "The model serves several platforms, so posts must name theirs. It keeps its weights, "
             "and takes the higher of its old threshold and this platform's."
         )
-    weights = zip(PART_NAMES, model.fusion[WITH_NETWORK], strict=False)
-    return model, [f"Weights: {', '.join(f'{n} {weight:.2f}' for n, weight in weights)}.", *lines]
+    return model, [weights_line(model), *lines]
 
 
 def _fused_and_calibrated(
