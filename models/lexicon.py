@@ -8,7 +8,7 @@ token that starts nothing costs one probe.
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,19 @@ from earlyrisk.models.features import LEXICON_CATEGORIES
 from earlyrisk.models.lexicons import Entries, builtin_entries, read_entries
 from earlyrisk.models.table import build_table, find
 from earlyrisk.models.text import EMPTY_HASH, extend, join, tokens_of
+from earlyrisk.models.vectors import WIDTH, add_row, new_vector
 
 # A mask has one bit for each category, and these above them.
-_CATEGORIES = (1 << len(LEXICON_CATEGORIES)) - 1
+_CATEGORY_COUNT = len(LEXICON_CATEGORIES)
+_CATEGORIES = (1 << _CATEGORY_COUNT) - 1
 _ENDS, _CONTINUES, _HIDES_STEMS = 1 << 29, 1 << 30, 1 << 31
+
+# Each half of a mask as a row of its bits. To add two rows is quicker than to loop over the bits.
+_HALF = (_CATEGORY_COUNT + 1) // 2
+_LOW_BITS, _HIGH_BITS = (
+    (np.arange(1 << _HALF)[:, None] << shift >> np.arange(WIDTH) & 1).astype(np.int8)
+    for shift in (0, _HALF)
+)
 
 
 class Lexicon(NamedTuple):
@@ -53,31 +62,32 @@ def _longest_stem(table: Array, data: Array, at: int, stop: int, lead: np.uint64
 
 
 @inlined
+def _mask_of(lexicon: Lexicon, data: Array, token: Any, lead: np.uint64) -> int:
+    table, masks = lexicon.table, lexicon.masks
+    row = find(table, join(lead, token["hash"]))
+    mask = int(masks[np.uint64(max(row, 0))]) & ~(row >> 63)  # a branch could not be predicted
+    if lexicon.first_stem[0] < len(masks) and token["is_word"] and not mask & _HIDES_STEMS:
+        row = _longest_stem(table, data, token["start"], token["stop"], lead)
+        mask |= int(masks[row]) if row >= 0 else 0
+    return mask
+
+
+@inlined
 def count_words(lexicon: Lexicon, data: Array, tokens: Array, count: int, counts: Array) -> None:
     """Add the matches in `tokens[:count]` to the uint8 `counts`, which stop at 255."""
-    table, masks = lexicon.table, lexicon.masks
-    has_stems = lexicon.first_stem[0] < len(masks)
-    first = 0
-    while first < count:
-        i, following, matched, lead = first, first + 1, 0, np.uint64(0)
-        while True:
-            token = tokens[i]
-            key = join(lead, token["hash"])
-            row = find(table, key)
-            mask = int(masks[row]) if row >= 0 else 0
-            if has_stems and token["is_word"] and not mask & _HIDES_STEMS:
-                row = _longest_stem(table, data, token["start"], token["stop"], lead)
-                mask |= int(masks[row]) if row >= 0 else 0
-            i += 1
+    totals, following = new_vector(), 0
+    while following < count:
+        i, following, lead = following, following + 1, np.uint64(0)
+        matched = mask = _mask_of(lexicon, data, tokens[np.uint64(i)], lead)
+        while mask & _CONTINUES and i + 1 < count:
+            lead, i = _lead(join(lead, tokens[i]["hash"]), tokens, i + 1), i + 1
+            mask = _mask_of(lexicon, data, tokens[i], lead)
             if mask & _ENDS:
-                matched, following = mask & _CATEGORIES, i
-            if not mask & _CONTINUES or i == count:
-                break
-            lead = _lead(key, tokens, i)
-        first, category = following, 0
-        while matched:
-            counts[category] += matched & (counts[category] < 255)
-            matched, category = matched >> 1, category + 1
+                matched, following = mask, i + 1
+        add_row(totals, _LOW_BITS, matched & (1 << _HALF) - 1, 1)
+        add_row(totals, _HIGH_BITS, (matched & _CATEGORIES) >> _HALF, 1)
+    for category in range(_CATEGORY_COUNT):
+        counts[category] = min(counts[category] + int(totals[category]), 255)
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.compiled import Array, borrowing, inlined
 
 
 class Packed(NamedTuple):
@@ -18,7 +18,7 @@ class Packed(NamedTuple):
 
 def pack_bytes(values: Sequence[bytes]) -> Packed:
     bounds = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, values), np.int64, len(values)), out=bounds[1:])
+    np.add.accumulate(np.fromiter(map(len, values), np.int64, len(values)), out=bounds[1:])
     return Packed(np.frombuffer(b"".join(values), np.uint8), bounds)
 
 
@@ -36,7 +36,9 @@ def spliced(packed: Packed, spans: Array, pieces: Packed) -> Packed:
 
     The spans are in order, and each is a part of one string that is not empty.
     """
-    data, bounds = _splice(packed, spans, pieces)
+    data = np.empty(len(packed.data) + len(pieces.data), np.uint8)
+    bounds = np.zeros(len(packed.bounds), np.int64)
+    data = data[: _splice(packed, spans, pieces, data, bounds)]
     data.flags.writeable = False  # as from `pack`, or every kernel would be compiled twice
     return Packed(data, bounds)
 
@@ -48,10 +50,8 @@ def _copy(source: Array, start: int, stop: int, target: Array, at: int) -> int:
     return at + stop - start
 
 
-@compiled
-def _splice(packed: Packed, spans: Array, pieces: Packed) -> tuple[Array, Array]:
-    data = np.empty(len(packed.data) + len(pieces.data), np.uint8)
-    bounds = np.zeros_like(packed.bounds)
+@borrowing
+def _splice(packed: Packed, spans: Array, pieces: Packed, data: Array, bounds: Array) -> int:
     read = written = j = 0
     for i in range(1, len(bounds)):
         while j < len(spans) and spans[j, 0] < packed.bounds[i]:
@@ -59,5 +59,4 @@ def _splice(packed: Packed, spans: Array, pieces: Packed) -> tuple[Array, Array]
             written = _copy(pieces.data, pieces.bounds[j], pieces.bounds[j + 1], data, written)
             read, j = spans[j, 1], j + 1
         bounds[i] = written + packed.bounds[i] - read
-    written = _copy(packed.data, read, len(packed.data), data, written)
-    return data[:written], bounds
+    return _copy(packed.data, read, len(packed.data), data, written)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, compiled
+from earlyrisk.models.compiled import Array, borrowing
 from earlyrisk.models.lexicon import Lexicon, count_words
 from earlyrisk.models.packed import Packed
 from earlyrisk.models.step_one import StepOne, leaning, log_odds
@@ -30,19 +30,33 @@ class Scores(NamedTuple):
     statements: Array  # for each post, the probability of each of STATEMENTS
 
 
-@compiled
 def score_texts(scorer: Scorer, texts: Packed, weekend: Array, posts: Array) -> Scores:
     """Fill in what each record of `posts` takes from its text."""
+    count = len(posts)
+    statements = np.zeros((count, len(STATEMENTS)))
+    scores = Scores(np.empty(count), np.empty(count), np.empty(count), statements)
+    _score_texts(scorer, texts, weekend, posts, *buffers(texts), scores)
+    return scores
+
+
+@borrowing
+def _score_texts(
+    scorer: Scorer,
+    texts: Packed,
+    weekend: Array,
+    posts: Array,
+    tokens: Array,
+    grams: Array,
+    scores: Scores,
+) -> None:
     step_one, lexicon, screen = scorer
     data, bounds = texts
-    tokens, grams = buffers(texts)
-    all_odds, all_leaning, all_evidence = np.empty((3, len(posts)))
-    statements = np.zeros((len(posts), len(STATEMENTS)))
+    all_odds, all_leaning, all_evidence, statements = scores
     for i in range(len(posts)):
         post = posts[i]
         characters = 0
-        for byte in data[bounds[i] : bounds[i + 1]]:
-            characters += byte & 0xC0 != 0x80  # UTF-8 marks the bytes that continue a character
+        for at in range(bounds[i], bounds[i + 1]):  # UTF-8 marks the bytes that continue one
+            characters += data[np.uint64(at)] & 0xC0 != 0x80
         post.length = min(characters, 0xFFFF)
 
         count = tokenise(data, bounds[i], bounds[i + 1], tokens)
@@ -65,4 +79,3 @@ def score_texts(scorer: Scorer, texts: Packed, weekend: Array, posts: Array) -> 
         post.screened, post.evidence = evidence >= 0, round(255 * max(evidence, 0.0))
         post.self_harm, post.urgent = as_byte(statements[i, 0]), as_byte(statements[i, 1])
         post.disclosure = as_byte(statements[i, 2])
-    return Scores(all_odds, all_leaning, all_evidence, statements)

@@ -10,7 +10,7 @@ import numpy as np
 
 from earlyrisk.models.arrays import Arrays, checked
 from earlyrisk.models.compiled import Array, inlined
-from earlyrisk.models.table import build_table, find
+from earlyrisk.models.table import build_table, look_up
 
 TIME_FEATURES = 26  # 24 hours, weekday, weekend
 _WORDS_PER_KNOWN_WORD = 4  # with fewer known words than this, a text is in another language
@@ -57,13 +57,15 @@ def log_odds(
     total = model.prior + model.time_weights[hour] + model.time_weights[24 + weekend]
     table, weights = model.table, model.weights
     words = known_words = known = 0
-    for i in range(count if len(weights) else 0):
+    count = count if len(weights) else 0
+    look_up(table, grams, count)
+    for i in range(count):
         gram = grams[i]
         is_word = gram.is_word & (gram.order == 1)
         words += is_word
-        row = find(table, gram.hash)
+        row = gram.row
         is_known = row >= 0  # a branch on this could not be predicted
-        total += weights[max(row, 0)] * is_known
+        total += weights[np.uint64(max(row, 0))] * is_known
         known += is_known
         known_words += is_word & is_known
     return total, known > 0 and known_words * _WORDS_PER_KNOWN_WORD >= words

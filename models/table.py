@@ -55,6 +55,13 @@ def find(table: Array, key: np.uint64) -> int:
     return int(table[slot + np.uint64(1)] * (table[slot] == np.int32(key)) - 1)
 
 
+@inlined
+def look_up(table: Array, grams: Array, count: int) -> None:
+    """Set each n-gram's `row`. In a loop of their own, the look-ups overlap and never branch."""
+    for i in range(count):
+        grams[i]["row"] = find(table, grams[i]["hash"])
+
+
 @compiled
 def find_all(table: Array, keys: Array) -> Array:
     rows = np.empty(len(keys), np.int32)

@@ -38,6 +38,7 @@ TOKEN = np.dtype(
     align=True,
 )
 GRAM = np.dtype([("hash", "u8"), ("sentence", "i4"), ("order", "u1"), ("is_word", "?")], align=True)
+_GRAM_AND_ROW = np.dtype([*GRAM.descr[:-1], ("row", "i4")], align=True)  # for `look_up`
 
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x100000001B3)
@@ -168,6 +169,8 @@ def tokenise(data: Array, at: int, stop: int, tokens: Array) -> int:
         hashed = extend(EMPTY_HASH, point)
         is_word = kind in (LETTER, SYLLABLE) and start >= sticker_end
         if kind in (LETTER, SYLLABLE):
+            while kind == LETTER and at < stop and 0x61 <= data[np.uint64(at)] <= 0x7A:
+                hashed, at = extend(hashed, data[np.uint64(at)]), at + 1  # a to z are most of all
             while at < stop:
                 inner, point, following = read_character(data, at)
                 if inner == MARK or (inner == LETTER and kind == LETTER):
@@ -194,20 +197,18 @@ def tokenise(data: Array, at: int, stop: int, tokens: Array) -> int:
             sentence, ended = sentence + 1, False
         has_words |= is_word
         ended |= kind == STOP and has_words
-        token = tokens[count]
+        token = tokens[np.uint64(count)]
         token["hash"], token["start"], token["stop"] = hashed, start, at
         token["sentence"], token["is_word"] = sentence, is_word
         count += 1
+        at += at < stop and data[np.uint64(at)] == 0x20  # saves a turn of the loop for most words
     return count
 
 
-@compiled
 def buffers(texts: Packed) -> tuple[Array, Array]:
     """Room for the tokens and the n-grams of the longest text."""
-    longest = 0
-    for i in range(len(texts.bounds) - 1):
-        longest = max(longest, texts.bounds[i + 1] - texts.bounds[i])
-    return np.empty(longest, TOKEN), np.empty(3 * longest, GRAM)
+    longest = (texts.bounds[1:] - texts.bounds[:-1]).max(initial=0)
+    return np.empty(longest, TOKEN), np.empty(3 * longest, _GRAM_AND_ROW)
 
 
 def tokens_of(text: str) -> Array:
@@ -233,20 +234,21 @@ def _keep_wording(tokens: Array, count: int) -> int:
     pause = -1  # a comma or a mention that no word has followed yet
     sentence, is_open = -1, False
     while i < count:
-        hashed = tokens[i]["hash"]
-        if tokens[i]["is_word"]:
-            if pause >= 0 and tokens[i]["sentence"] == sentence:
+        token = tokens[np.uint64(i)]
+        hashed = token["hash"]
+        if token["is_word"]:
+            if pause >= 0 and token["sentence"] == sentence:
                 tokens[kept], kept = tokens[pause], kept + 1
-            tokens[kept], kept = tokens[i], kept + 1
-            pause, sentence, is_open = -1, tokens[i]["sentence"], True
+            tokens[np.uint64(kept)], kept = token, kept + 1
+            pause, sentence, is_open = -1, token["sentence"], True
             last = i
-            while last + 1 < count and tokens[last + 1]["hash"] == hashed:
+            while last + 1 < count and tokens[np.uint64(last + 1)]["hash"] == hashed:
                 if tokens[last + 1]["sentence"] != sentence or not tokens[last + 1]["is_word"]:
                     break
                 last += 1
             i = last if last - i >= 2 else i  # 啊啊啊 is 啊, but 谢谢 is a word
         elif is_open and hashed == _QUESTION:
-            tokens[kept], kept, pause, is_open = tokens[i], kept + 1, -1, False
+            tokens[kept], kept, pause, is_open = token, kept + 1, -1, False
         elif pause < 0 and (hashed in (_COMMA, _LIST_COMMA, MENTION)):
             pause = i
         i += 1
@@ -264,18 +266,18 @@ def ngrams(tokens: Array, count: int, grams: Array) -> int:
     unigram = bigram = np.uint64(0)
     sentence = -1
     while i < count:
-        token = tokens[i]
+        token = tokens[np.uint64(i)]
         run = run + 1 if token["sentence"] == sentence else 1
         hashed, sentence = token["hash"], token["sentence"]
         i += 1
-        joins = i < count and tokens[i]["is_word"] and tokens[i]["sentence"] == sentence
-        if joins and find(_NEGATIONS, hashed) >= 0:
+        negates = find(_NEGATIONS, hashed) >= 0 and i < count
+        if negates and tokens[i]["is_word"] and tokens[i]["sentence"] == sentence:
             hashed = join(~hashed, tokens[i]["hash"])
             i += 1
         ending_here = (hashed, join(unigram, hashed), join(bigram, hashed))
         unigram, bigram = ending_here[0], ending_here[1]
         for order in range(3):
-            gram = grams[written + order]
+            gram = grams[np.uint64(written + order)]
             gram["hash"], gram["order"] = ending_here[order], order + 1
             gram["sentence"], gram["is_word"] = sentence, token["is_word"]
         written += min(run, 3)
@@ -289,18 +291,19 @@ class Ngrams(NamedTuple):
     bounds: Array
 
 
-@compiled
 def ngrams_of(texts: Packed) -> Ngrams:
     """Every n-gram of every text, for training."""
-    tokens, scratch = buffers(texts)
+    return _ngrams_of(texts, buffers(texts)[0])
+
+
+@compiled
+def _ngrams_of(texts: Packed, tokens: Array) -> Ngrams:
     bounds = np.zeros(len(texts.bounds), np.int64)
     grams = np.empty(len(texts.data), GRAM)
     for i in range(len(bounds) - 1):
         count = tokenise(texts.data, texts.bounds[i], texts.bounds[i + 1], tokens)
-        found = ngrams(tokens, count, scratch)
-        bounds[i + 1] = bounds[i] + found
-        if bounds[i + 1] > len(grams):
-            grams = np.concatenate((grams, np.empty(bounds[i + 1], GRAM)))
-        for j in range(found):
-            grams[bounds[i] + j] = scratch[j]
+        most = bounds[i] + 3 * count
+        if most > len(grams):
+            grams = np.concatenate((grams, np.empty(most, GRAM)))
+        bounds[i + 1] = bounds[i] + ngrams(tokens, count, grams[bounds[i] :])
     return Ngrams(grams[: bounds[-1]], bounds)

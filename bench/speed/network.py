@@ -27,8 +27,7 @@ def judge_all(networks, rows):
 
 
 @numba.njit
-def count_all(lexicon, texts, counts, counting):
-    tokens, _ = buffers(texts)
+def count_all(lexicon, texts, tokens, counts, counting):
     for i in range(len(counts)):
         count = tokenise(texts.data, texts.bounds[i], texts.bounds[i + 1], tokens)
         if counting:
@@ -56,7 +55,8 @@ def main():
     listed = random.choice(sorted(builtin_entries()), (POSTS, 4))
     plain = random.choice(["the", "and", "table", "over", "window", "to"], (POSTS, 11))
     texts = pack(map(" ".join, random.permuted(np.hstack((listed, plain)), axis=1)))
-    arguments = builtin_lexicon(), texts, np.zeros((POSTS, len(LEXICON_CATEGORIES)), np.uint8)
+    counts = np.zeros((POSTS, len(LEXICON_CATEGORIES)), np.uint8)
+    arguments = builtin_lexicon(), texts, buffers(texts)[0], counts
     extra = seconds(count_all, *arguments, True) - seconds(count_all, *arguments, False)
     print(f"Word lists: {1e6 * extra / POSTS:.2f} µs a post of 15 words, 4 of them listed")
 

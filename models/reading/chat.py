@@ -38,7 +38,7 @@ def _from_link(link: re.Match[str]) -> str:
 
 def _from_links(text: str) -> str:
     """An image's label is only a file's name."""
-    return _LINK.sub(_from_link, _IMAGE.sub(" ", text) if "![" in text else text)
+    return _LINK.sub(_from_link, _IMAGE.sub(" ", text) if "!" in text else text)
 
 
 def _from_shortcode(code: re.Match[str]) -> str:

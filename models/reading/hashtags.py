@@ -7,7 +7,8 @@ from earlyrisk.models.reading.signs import Rule
 from earlyrisk.models.reading.spelling import split_words
 from earlyrisk.models.reading.spellings import word_ranks
 
-_TAG = re.compile(r"#(\w{1,100}+)")
+_LONGEST = 100
+_TAG = re.compile(rf"#(\w{{1,{_LONGEST}}}+)")
 _RUN = re.compile(r"#(?<![a-zA-Z/&]#)\w++(?:[ ,]*+#\w++)*+")
 _GOES_ON = re.compile(r"[.,?!]| (?!http|www\.|via\b)[a-zI]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_")
@@ -28,7 +29,9 @@ def _words(tag: str) -> str:
 def _spelt_out(run: re.Match[str]) -> str:
     """Several tags in a row are labels, each a sentence of its own, unless they are within one."""
     tags = run[0]
-    if tags.count("#") == 1 or _is_within_sentence(run):
+    if tags.count("#") == 1:
+        return f" {_words(tags[1 : _LONGEST + 1])}{tags[_LONGEST + 1 :]}"
+    if _is_within_sentence(run):
         return _TAG.sub(lambda tag: f" {_words(tag[1])}", tags)
     return "\n".join(("", *map(_words, _TAG.findall(tags)), ""))
 

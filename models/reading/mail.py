@@ -33,6 +33,7 @@ _SIGNATURE = re.compile(
 )
 _WIDTHS = range(55, 81)  # of a full line
 _BREAK = re.compile(r" ?\r?\n(?=[a-z]|I\b)")
+_MAY_RUN_ON = re.compile(r"\n(?<=.\n)[a-zI]")  # far quicker to search for
 _SPEAKS_OF_SELF = re.compile(r"[iI]m?\b")
 
 
@@ -58,7 +59,7 @@ def _without_attributed_mail(text: str) -> str:
 
 def _unwrapped(text: str) -> str:
     """A line that was full does not end a sentence."""
-    if max(map(len, text.split("\n"))) not in _WIDTHS:
+    if not _MAY_RUN_ON.search(text) or max(map(len, text.split("\n"))) not in _WIDTHS:
         return text
 
     def joint(end: re.Match[str]) -> str:

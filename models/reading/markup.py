@@ -7,11 +7,10 @@ documents would do neither: to it, "a <b and ..." is a tag that runs to the end 
 
 import html
 import re
-from collections import defaultdict
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from earlyrisk.models.reading.signs import Rule, before_letter
 from earlyrisk.models.reading.spans import cut
@@ -54,7 +53,8 @@ _FOREIGN_CLASS = re.compile(
     re.X,
 )
 _SPOILER_LABEL = re.compile(r"<summary>\s*+(?:Summary|Spoilers?|Details)\s*+</summary>", re.I)
-_ENTITY = re.compile(r"&(?:amp;){0,3}(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_NOTE_OR_LABEL = re.compile(r"<(?:[!?]|summary>)")
+_ENTITY = re.compile(r"(&(?:amp;){0,3}(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});)")
 
 # phpBB ends a tag's name with an id, as in [quote="ann":1a2b3c4d].
 _BBCODE_TAG = re.compile(
@@ -68,7 +68,9 @@ _PARTS = re.compile(r".(/?)([\w*-]+)(.*).", re.S)
 _ESCAPES = {"\\'": "'", "\\r\\n": "\n", "\\n": "\n", "â€™": "'"}
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
 
+_MOST_REMEMBERED = 4096
 _LONGEST_REMEMBERED = 200  # a tag may hold a whole image
+_Meaning = TypeVar("_Meaning")
 
 
 class _Tag(NamedTuple):
@@ -110,55 +112,73 @@ def _bbcode_tag(tag: str) -> _Tag:
     return _Tag(name, closes, whole, "\n" if name in _BLOCKS else " " if name in _CELLS else "")
 
 
-@cache
-def _remembering(read: Callable[[str], _Tag]) -> Callable[[str], _Tag]:
-    return lru_cache(4096)(read)
+class _Memo(dict[str, _Meaning]):
+    """Reads each tag or entity once. A dict answers in half the time that `lru_cache` does."""
+
+    def __init__(self, read: Callable[[str], _Meaning]) -> None:
+        self._read = read
+
+    def __missing__(self, markup: str) -> _Meaning:
+        meaning = self._read(markup)
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(markup) <= _LONGEST_REMEMBERED:
+            self[markup] = meaning
+        return meaning
 
 
-def _without_tags(pieces: list[str], read: Callable[[str], _Tag]) -> str:
-    """Join a text that has been split at its tags, which are the odd pieces."""
-    opened: dict[str, list[tuple[int, str | None]]] = defaultdict(list)
-    hidden, remembered = [], _remembering(read)
-    for i in range(1, len(pieces), 2):
-        name, closes, whole, pieces[i] = (
-            remembered(tag) if len(tag := pieces[i]) <= _LONGEST_REMEMBERED else read(tag)
-        )
-        if not closes:
-            opened[name].append((i, whole))
-        elif opened[name]:
-            first, filler = opened[name].pop()
-            if filler:
-                hidden.append((first, i + 1, filler))
-    if not hidden:
-        return "".join(pieces)
-    starts = [0, *accumulate(map(len, pieces))]
-    return cut("".join(pieces), ((starts[a], starts[b], filler) for a, b, filler in hidden))
-
-
-@lru_cache(1024)
 def _character(entity: str) -> str:
     """Reddit's dumps escape an entity twice, as in &amp;gt;."""
     return html.unescape(re.sub("^&(?:amp;)+(?=.)", "&", entity))
 
 
+_HTML_TAGS, _BBCODE_TAGS, _CHARACTERS = _Memo(_html_tag), _Memo(_bbcode_tag), _Memo(_character)
+
+
+def _without_tags(pieces: list[str], meanings: _Memo[_Tag]) -> str:
+    """Join a text that has been split at its tags, which are the odd pieces."""
+    tags, hiding = [], set()
+    for i in range(1, len(pieces), 2):
+        tags.append(tag := meanings[pieces[i]])
+        name, _, filler, pieces[i] = tag
+        if filler:
+            hiding.add(name)
+    if not hiding:
+        return "".join(pieces)
+    opened: dict[str, list[tuple[int, str | None]]] = {name: [] for name in hiding}
+    starts, hidden = [0, *accumulate(map(len, pieces))], []
+    for i, (name, closes, filler, _) in enumerate(tags):
+        if name not in hiding:
+            continue
+        if not closes:
+            opened[name].append((starts[2 * i + 1], filler))
+        elif opened[name]:
+            start, filler = opened[name].pop()
+            if filler:
+                hidden.append((start, starts[2 * i + 2], filler))
+    return cut("".join(pieces), hidden)
+
+
 def _without_html_tags(text: str) -> str:
-    if "<!" in text or "<?" in text:
+    if "<" not in text:
+        return text
+    if _NOTE_OR_LABEL.search(text):
         text = _HTML_NOTE.sub("", text)
-    if "<summary>" in text:
-        text = _SPOILER_LABEL.sub("", text)
-    return _without_tags(_HTML_TAG.split(text), _html_tag) if "<" in text else text
+        text = _SPOILER_LABEL.sub("", text) if "<summary>" in text else text
+    return _without_tags(_HTML_TAG.split(text), _HTML_TAGS)
 
 
 def _from_html(text: str) -> str:
     text = _without_html_tags(text)
     if "&" not in text:
         return text
-    # An export may have escaped the tags too.
-    return _without_html_tags(_ENTITY.sub(lambda entity: _character(entity[0]), text))
+    pieces = _ENTITY.split(text)
+    pieces[1::2] = map(_CHARACTERS.__getitem__, pieces[1::2])
+    return _without_html_tags("".join(pieces))  # an export may have escaped the tags too
 
 
 def _from_bbcode(text: str) -> str:
-    return _without_tags(_BBCODE_TAG.split(text), _bbcode_tag)
+    return _without_tags(_BBCODE_TAG.split(text), _BBCODE_TAGS)
 
 
 HTML = Rule(_from_html, ["</", "<!", "&#", *before_letter("<"), *before_letter("&")])

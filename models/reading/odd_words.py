@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.compiled import Array, borrowing, compiled, inlined
 from earlyrisk.models.packed import Packed, pack_bytes, spliced
 from earlyrisk.models.reading.spelling import LONGEST, usual_spelling
 
@@ -31,7 +31,7 @@ _KINDS = np.array(
 _ODD = re.compile(r"(?:a1|1a|a\.a|[^*]\*a|a\*[^*]|a\*\*[a*]|@|:\.\.)$")
 _IS_ODD = np.array([bool(_ODD.search("".join(last))) for last in product(_SPECIMENS, repeat=4)])
 _SPACED_LETTERS = int(f"{_SPACE}{_LETTER}" * 3, 8)
-_SLASH = ord("/")
+_SLASH, _AT_SIGN, _R, _T = b"/@rt"
 
 
 def respelt(texts: Packed) -> Packed:
@@ -66,11 +66,11 @@ def _is_lone_letter(data: Array, at: int, stop: int) -> bool:
 def _start_of_repost(data: Array, first: int, stop: int) -> int:
     """Where the first `RT @name` or `//@name` starts, or `stop`."""
     for at in range(first + 2, stop - 1):
-        if data[np.uint64(at)] != ord("@") or data[at + 1] <= 0x20:
+        if data[np.uint64(at)] != _AT_SIGN or data[at + 1] <= 0x20:
             continue
         start = at - 2 - (at > first + 2 and data[at - 1] == 0x20)
         is_slashes = data[start] == _SLASH and data[start + 1] == _SLASH
-        is_rt = data[start] | 0x20 == ord("r") and data[start + 1] | 0x20 == ord("t")
+        is_rt = data[start] | 0x20 == _R and data[start + 1] | 0x20 == _T
         if is_slashes or (is_rt and (start == first or _KINDS[data[start - 1]] != _LETTER)):
             return int(start)
     return stop
@@ -109,11 +109,25 @@ def _word_around(data: Array, first: int, at: int, stop: int) -> tuple[int, int,
     return start, end, following
 
 
-@compiled
 def _odd_spans(texts: Packed) -> Array:
     """Rows of a start, a stop, and 1 for a word or 0 for a repost."""
-    data, bounds = texts
-    found = [0][:0]  # empty, and of a type that numba can tell
+    spans = np.empty((len(texts.data) // 50 + 10, 3), np.int64)
+    while (count := _find_odd_spans(*texts, spans)) > len(spans):
+        spans = np.empty((count, 3), np.int64)
+    return spans[:count]
+
+
+@inlined
+def _note(spans: Array, count: int, start: int, stop: int, is_word: int) -> int:
+    if count < len(spans):
+        spans[count, 0], spans[count, 1], spans[count, 2] = start, stop, is_word
+    return count + 1
+
+
+@borrowing
+def _find_odd_spans(data: Array, bounds: Array, spans: Array) -> int:
+    """How many there are. It writes those that there is room for."""
+    count = 0
     for i in range(len(bounds) - 1):
         first, stop = bounds[i], _start_of_repost(data, bounds[i], bounds[i + 1])
         while True:
@@ -130,7 +144,7 @@ def _odd_spans(texts: Packed) -> Array:
                 while first < stop and 0x20 < data[first] < 0x7F:
                     first += 1
                 continue
-            elif data[at] == ord("@") and (at == first or _KINDS[data[at - 1]] != _LETTER):
+            elif data[at] == _AT_SIGN and (at == first or _KINDS[data[at - 1]] != _LETTER):
                 first = at + 1  # a mention
                 while first < stop and _kind(data, first) >= _LETTER:
                     first += 1
@@ -138,7 +152,7 @@ def _odd_spans(texts: Packed) -> Array:
             else:
                 start, end, first = _word_around(data, first, at, stop)
             if 0 < end - start <= 2 * LONGEST:
-                found.extend((start, end, 1))
+                count = _note(spans, count, start, end, 1)
         if stop < bounds[i + 1]:
-            found.extend((stop, bounds[i + 1], 0))
-    return np.array(found, np.int64).reshape(-1, 3)
+            count = _note(spans, count, stop, bounds[i + 1], 0)
+    return count

@@ -5,13 +5,12 @@ import re
 from earlyrisk.models.reading.signs import Rule
 from earlyrisk.models.reading.spans import cut
 
-_QUOTED_LINES = re.compile(
-    r"""((?:\n[^\S\n]*+\u200b?(?:\*\*)?[>＞]
+_QUOTED_LINE = r"""\n[^\S\n]*+\u200b?(?:\*\*)?[>＞]
     (?![_.\-/w~^﹏]*+[<＜] | [:;=]\S | [._]>)  # not a face, such as >_< or >:(
     (?!>?\d)  # nor "more than", as in >3 weeks, nor a post's number, as in >>12
-    .*+)++)""",
-    re.X,
-)
+    .*+"""
+# The search is quick only if the pattern starts with a character, and not with a repeat.
+_QUOTED_LINES = re.compile(f"({_QUOTED_LINE}(?:{_QUOTED_LINE})*+)", re.X)
 _STORY = re.compile(r"\n> ?(?:[Bb]e (?:me\b|\d)|[MmTt]fw\b)")  # >be me: about oneself
 _RUNS_ON = re.compile(r"\n[a-z].*+(?:\n[^\S\n]*+\S.*+)*+(?=\s++\S)")
 _ATTRIBUTION = re.compile(r"@?[\w-]{2,30}(?: [A-Z]\w{0,30})? (?:wrote|said|writes):")
@@ -50,6 +49,7 @@ def _without_copied_quotations(text: str) -> str:
 
 
 _MARK = re.compile('["“”„「」『』《》«»]')
+_STRAIGHT_MARK = re.compile('"')  # a search for one character is several times quicker
 _OPENER_OF = {'"': '"', "”": '"', "」": "「", "』": "『", "》": "《", "»": "«"}
 _THREE_WORDS = re.compile(r"(?:\W*+(?:[\u0e00-\u0e7f\u3040-\u9fff]|\w[\w'’]*+)){3}")
 _SAID_BY_AUTHOR = re.compile(
@@ -70,7 +70,7 @@ def _without_quotations(text: str) -> str:
     """A word or two in quotation marks is the author's irony, as in: I am "fine"."""
     opened: list[tuple[str, int]] = []
     spans = []
-    for found in _MARK.finditer(text):
+    for found in (_STRAIGHT_MARK if text.isascii() else _MARK).finditer(text):
         mark, at = found[0], found.start()
         can_close = bool(opened) and opened[-1][0] == _OPENER_OF.get(mark)
         if mark == '"':

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, compiled
+from earlyrisk.models.compiled import Array, borrowing
 from earlyrisk.models.packed import Packed
+
+_NEWLINE = ord("\n")
 
 
 class Rule(NamedTuple):
@@ -29,7 +31,7 @@ def before_letter(start: str) -> list[str]:
 
 
 class Signs(NamedTuple):
-    following: Array  # the next state, at 256 times the state plus the byte
+    following: Array  # the next state, by the byte and the state
     rules: Array  # by state, a bit for each rule whose sign ends there
 
 
@@ -55,19 +57,22 @@ def compile_signs(rules: Sequence[Rule]) -> Signs:
             waiting.append((child, int(following[state, byte])))
             following[state, byte] = child
     following[:, ord("A") : ord("Z") + 1] = following[:, ord("a") : ord("z") + 1]
-    return Signs(following.ravel(), np.array(bits, np.uint32))
+    return Signs(following.T.copy(), np.array(bits, np.uint32))
 
 
-@compiled
 def rules_needed(signs: Signs, texts: Packed) -> Array:
     """For each text, a bit for each rule whose sign it holds."""
-    following, rules = signs
-    needed = np.zeros(len(texts.bounds) - 1, np.uint32)
+    needed = np.empty(len(texts.bounds) - 1, np.uint32)
+    _search(*signs, *texts, needed)
+    return needed
+
+
+@borrowing
+def _search(following: Array, rules: Array, data: Array, bounds: Array, needed: Array) -> None:
     for i in range(len(needed)):
-        state = following[ord("\n")]
+        state = following[_NEWLINE, 0]
         found = rules[state]
-        for byte in texts.data[texts.bounds[i] : texts.bounds[i + 1]]:
-            state = following[np.uint64(state) << np.uint64(8) | np.uint64(byte)]
+        for at in range(bounds[i], bounds[i + 1]):
+            state = following[data[np.uint64(at)]][state]
             found |= rules[state]
         needed[i] = found
-    return needed

@@ -5,8 +5,9 @@ A spelling is replaced only by a word of the list, so "mp3" and "5am" stay as th
 
 import math
 import re
-from functools import cache, partial
-from itertools import product
+from functools import cache, lru_cache, partial, reduce
+from itertools import groupby, product, repeat
+from operator import and_, itemgetter
 
 import numpy as np
 
@@ -26,6 +27,8 @@ _MEASURE = re.compile(
     r"\d+(?:[ap]m|st|nd|rd|th|s|[fmkx]|mg|kms?|kg|lbs?|hrs?|mins?|yo|yrs?|ish)"
     r"|[fm]\d\d"
 )
+_DISGUISE = re.compile(r"[^a-z]|(.)\1\1")
+_MASKED = re.compile(rf"(?=.*[a-z])[a-z*{''.join(_STANDS_FOR)}]+")
 _NUMBERED = re.compile(r"\d\d..|..\d\d")
 _JOINERS = re.compile(r"[-._/\\|*!+~ ]+")
 _PARTS = re.compile(r"([-._/\\|+~]+|\*\*+|!)")
@@ -38,19 +41,25 @@ def usual_spelling(spelt: str) -> str:
         return spelt
     pieces = _JOINERS.split(spelt)
     joined = "".join(pieces)
-    if (
-        len(pieces) >= 3 and all(len(piece) == 1 for piece in pieces) and len(set(pieces)) > 1
-    ):  # s.u.i.c.i.d.e
+    is_spelt_out = len(joined) == len(pieces) >= 3 and "" not in pieces and len(set(pieces)) > 1
+    if is_spelt_out:  # s.u.i.c.i.d.e
         return split_words(joined) or (spelt if " " in spelt else joined)
     if word := _word(spelt):
         return word
     if joined in masked_words() and "" not in pieces and not set(pieces) <= word_ranks().keys():
         return joined  # sui-cide
-    return "".join(_word(part) or _STRETCH.sub(r"\1", part) for part in _PARTS.split(spelt))
+    return "".join(map(_part, _PARTS.split(spelt)))
+
+
+@lru_cache(16384)
+def _part(spelt: str) -> str:
+    if not _DISGUISE.search(spelt):
+        return spelt
+    return _word(spelt) or _STRETCH.sub(itemgetter(1), spelt)
 
 
 def _word(spelt: str) -> str | None:
-    spelt = spelt.translate(_LOOKALIKES)
+    spelt = spelt if spelt.isascii() else spelt.translate(_LOOKALIKES)
     if not spelt.isascii() or _MEASURE.fullmatch(spelt):
         return None
     if spelt.isalpha():
@@ -83,27 +92,40 @@ def _unstretched(spelt: str) -> str | None:
 
 
 def _unmasked(spelt: str) -> str | None:
-    if not any(map(str.isalpha, spelt)):
+    length = len(spelt)
+    if not (_MASKED.fullmatch(spelt) and (words := _words_by_length().get(length))):
         return None
-    words, letters = _words_of_length(len(spelt))
-    fitting = np.arange(len(words))
-    for place, character in enumerate(spelt):
-        if character != "*" and len(fitting):
-            found, meant = letters[place][fitting], _STANDS_FOR.get(character, character).encode()
-            fitting = fitting[(found == meant[0]) | (found == meant[-1])]
-    if not len(fitting):
+    fitting = reduce(and_, map(_words_with, repeat(length), range(length), spelt))
+    if not fitting:
         return None
-    word = words[fitting[0]]
+    word = words[(fitting & -fitting).bit_length() - 1]  # by the lowest bit
     could_be_code = "*" not in spelt and (len(word) <= 3 or _NUMBERED.fullmatch(spelt))
     return None if could_be_code and word_ranks()[word] > _COMMON else word
 
 
 @cache
-def _words_of_length(length: int) -> tuple[list[str], Array]:
-    """The likeliest to be masked first, and their letters by place."""
-    words = [word for word in (*masked_words(), *word_ranks()) if len(word) == length]
-    letters = np.frombuffer("".join(words).encode(), np.uint8).reshape(len(words), length)
-    return words, letters.T.copy()
+def _words_by_length() -> dict[int, list[str]]:
+    """The likeliest to be masked first."""
+    words = sorted((*masked_words(), *word_ranks()), key=len)
+    return {length: list(group) for length, group in groupby(words, len)}
+
+
+@cache
+def _letters(length: int) -> Array:
+    """A row for each word of this length."""
+    letters = "".join(_words_by_length()[length]).encode()
+    return np.frombuffer(letters, np.uint8).reshape(-1, length)
+
+
+@cache
+def _words_with(length: int, place: int, character: str) -> int:
+    """A bit for each word of this length whose letter in this place the character can be."""
+    if character == "*":
+        return -1
+    found = _letters(length)[:, place]
+    meant = _STANDS_FOR.get(character, character).encode()
+    fits = (found == meant[0]) | (found == meant[-1])
+    return int.from_bytes(np.packbits(fits, bitorder="little").tobytes(), "little")
 
 
 def split_words(joined: str) -> str | None:

@@ -28,6 +28,8 @@ _SOME_WORDS = re.compile(r"(?:\W*+\w){2}")
 
 def _without_topics(text: str) -> str:
     """A topic is a label that others made, unless it is part of a sentence or all that is said."""
+    if text.isascii() or not _TOPIC.search(text):
+        return text
     says_more = _SOME_WORDS.match(_TOPIC.sub("", text))
 
     def shown(topic: re.Match[str]) -> str:
@@ -44,4 +46,4 @@ def _without_topics(text: str) -> str:
 BOILERPLATE = [
     Rule(partial(re.compile(pattern).sub, " "), signs) for signs, pattern in _BOILERPLATE.items()
 ]
-TOPICS = Rule(lambda text: text if text.isascii() else _without_topics(text), "#\ue627")
+TOPICS = Rule(_without_topics, "#\ue627")

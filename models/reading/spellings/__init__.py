@@ -1,7 +1,9 @@
 """The lists by which a word gets its usual spelling. NOTICE credits their sources."""
 
+from collections.abc import KeysView
 from functools import cache
 from importlib.resources import files
+from itertools import count
 
 
 def _entries(name: str) -> list[str]:
@@ -14,9 +16,9 @@ def simplified_characters() -> dict[str, str]:
 
 
 @cache
-def masked_words() -> tuple[str, ...]:
-    """The words that people disguise to get past a filter."""
-    return tuple(_entries("masked.txt"))
+def masked_words() -> KeysView[str]:
+    """The words that people disguise to get past a filter, in order."""
+    return dict.fromkeys(_entries("masked.txt")).keys()
 
 
 @cache
@@ -24,4 +26,4 @@ def word_ranks() -> dict[str, int]:
     """English words, and each one's place from the commonest down."""
     common = _entries("english.txt")
     ranked = [*common[:300], *_entries("informal.txt"), *masked_words(), *common[300:]]
-    return {word: rank for rank, word in enumerate(dict.fromkeys(ranked), 1)}
+    return dict(zip(dict.fromkeys(ranked), count(1)))
