@@ -40,6 +40,7 @@ def calibrate(
 ) -> None:
     """Set a model's thresholds on your own community's posts. It needs no labels."""
     from earlyrisk.models.bundle import load_model
+    from earlyrisk.readers import Labels
     from earlyrisk.training import thresholds
     from earlyrisk.training.fusion import only_parts
     from earlyrisk.training.probability import at_prevalence, forecast_lines
@@ -61,15 +62,15 @@ def calibrate(
         users = users.labelled({user: labels[user] for user in labels.keys() - reviewed})
     else:
         users = fitting.read_timelines(files, inputs, model, consent)
-        reviewed, verdicts = set(), None
+        labels, reviewed, verdicts = Labels({}), set(), None
 
     # In a whole community's posts, the reviewed stay in: to drop them would hide its alerts.
     is_community = 2 * len(reviewed.intersection(users.user_ids)) < len(users)
     ordinary = {"users": users.of_users(users.labels != 1 if is_community else users.labels == 0)}
     communities = [users]
-    if background:
-        ordinary["background"] = fitting.read_timelines(background, inputs, model, consent)
-        communities.append(ordinary["background"])
+    if others := fitting.read_background(background, labels, inputs, model, consent):
+        ordinary["background"] = others
+        communities.append(others)
     if not any(ordinary.values()):
         raise InputError(
             "these users were reviewed or are labelled 1, so they cannot set the budget; "

@@ -84,7 +84,7 @@ def evaluate(
     model = with_policy(model, **policy)
     users, labels = fitting.read_labelled(files, labels_path, inputs, model, consent)
     columns, reviewed = _columns(labels, by), fitting.reviewed_users(labels)
-    ordinary = fitting.read_timelines(background, inputs, model, consent) if background else None
+    ordinary = fitting.read_background(background, labels, inputs, model, consent)
 
     def systems(users: "Timelines") -> dict[str, list["Outcome"]]:
         if not folds:

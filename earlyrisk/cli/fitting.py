@@ -161,6 +161,18 @@ def read_labelled(
     return timelines.of_users(known), labels
 
 
+def read_background(
+    files: list[Path] | None, labels: "Labels", inputs: Inputs, model: "Model", consent: Consent
+) -> "Timelines | None":
+    """Users who are labelled 1 are not ordinary. The reviewed stay: their alerts count too."""
+    if not files:
+        return None
+    reviewed = reviewed_users(labels)
+    users = read_timelines(files, inputs, model, consent)
+    known = users.labelled({user: labels[user] for user in labels.keys() - reviewed})
+    return users.of_users(known.labels != 1)
+
+
 def reviewed_users(labels: "Labels") -> set[str]:
     sources = labels.columns.get("source", {})
     return {user for user, source in sources.items() if source.strip().lower() == "review"}

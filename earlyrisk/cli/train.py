@@ -60,7 +60,7 @@ def train(
     output = Output.to(out, present, force)
     base = base_of(screen, lexicon, policy)
     users, labels = fitting.read_labelled(files, labels_path, inputs, base, consent)
-    ordinary = fitting.read_timelines(background, inputs, base, consent) if background else None
+    ordinary = fitting.read_background(background, labels, inputs, base, consent)
     with working("Fitting, in folds of users"):
         fitted = fit.fit(base, users, recipe)
         notes = training_notes(fitted.model, users, fit.held_out_auc(fitted))

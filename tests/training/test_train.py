@@ -80,6 +80,13 @@ def test_labels_from_reviews_need_a_background(tmp_path):
     assert raised(model, *background) == set()
 
 
+def test_users_labelled_1_are_no_part_of_the_background(tmp_path):
+    events, labels = community()
+    everyone = saved(tmp_path, events + community(0, 40, seed=2)[0], name="everyone")
+    model = trained(tmp_path, events, labels, "--background", *everyone)
+    assert raised(model, *everyone) >= {user for user, label in labels.items() if label}
+
+
 @pytest.mark.parametrize(
     ("sizes", "options", "cause"),
     [
