@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2
+EXTRAS := earlyrisk, its test tools and PyTorch (about 6 GB)
 
-.PHONY: demo serve test lint servers up down bench
+.PHONY: demo serve check test lint servers up down bench
 
 demo: .venv/base
 	$(BIN)/earlyrisk demo
@@ -11,8 +13,15 @@ demo: .venv/base
 serve: .venv/base
 	$(BIN)/earlyrisk serve --demo
 
-test: .venv/full lint
-	$(BIN)/pytest
+check: lint
+	$(PYTEST) --no-servers -m 'not slow'
+
+test:
+	@$(MAKE) --silent --question .venv/full || echo "Will install with pip, into .venv: $(EXTRAS)"
+	@$(PYTHON) -m scripts.tools announce
+	@$(MAKE) --no-print-directory lint
+	$(BIN)/python -m scripts.tools install
+	$(PYTEST)
 
 lint: .venv/full
 	$(BIN)/ruff check
@@ -38,5 +47,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/full: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[distil,dev]'
+	$(PIP) --no-compile --editable '.[distil,dev]'
 	touch $@ .venv/base

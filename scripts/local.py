@@ -12,6 +12,7 @@ import psutil
 
 from earlyrisk.errors import EarlyRiskError
 from earlyrisk.models.bundle import load_model
+from earlyrisk.settings import METRICS_ADDRESS, Settings
 from scripts.deployment import EARLYRISK, Worker
 from scripts.prometheus import Prometheus
 from scripts.servers import Kafka, Redis, Server, is_listening
@@ -19,15 +20,20 @@ from scripts.servers import Kafka, Redis, Server, is_listening
 HOME = Path(__file__).resolve().parents[1] / ".local"
 
 
+def port_of(address: str) -> int:
+    return int(address.rpartition(":")[2])
+
+
 def servers() -> list[Server]:
+    redis, kafka = port_of(Settings.redis), port_of(Settings.kafka)
     return [
-        Redis(HOME / "redis", 6379, ["--appendonly", "yes"]),
-        Kafka(HOME / "kafka", 9092, voters=[9093]),
+        Redis(HOME / "redis", redis, ["--appendonly", "yes"]),
+        Kafka(HOME / "kafka", kafka, voters=[kafka + 1]),
     ]
 
 
 def stack() -> list[Server]:
-    worker = Worker(HOME / "worker", 9464, [*EARLYRISK, "worker"])
+    worker = Worker(HOME / "worker", port_of(METRICS_ADDRESS), [*EARLYRISK, "worker"])
     jobs = {"earlyrisk": [worker.address], "earlyrisk-shadow": ["127.0.0.1:9465"]}
     return [*servers(), worker, Prometheus(HOME / "prometheus", jobs, 9090)]
 

@@ -1,19 +1,21 @@
 """Real Kafka and Redis servers on loopback, for `make up`, the tests and the benchmarks."""
 
+import fcntl
 import os
 import signal
 import socket
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Self
 
-from scripts.tools import classpath, program
+from earlyrisk.settings import RETENTION_DAYS
+from scripts.tools import REDIS_SERVER, TOOLS, classpath, program
 
 HOST = "127.0.0.1"
-REDIS_SERVER = os.environ.get("REDIS_SERVER", "redis-server")  # or valkey-server
 _QUICK = "-XX:TieredStopAtLevel=1"
 _handed_out: set[int] = set()
 
@@ -23,8 +25,18 @@ def free_port() -> int:
     while True:
         port = 10_000 + time.time_ns() // 1000 % 20_000
         if port not in _handed_out and not is_listening(port):
-            _handed_out.add(port)
-            return port
+            claims = _port_claims()
+            with suppress(BlockingIOError, PermissionError):  # another process has it
+                fcntl.lockf(claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
+                _handed_out.add(port)
+                return port
+
+
+@cache
+def _port_claims() -> int:
+    """A process holds a lock on one byte of this file for each port that it was given."""
+    TOOLS.mkdir(parents=True, exist_ok=True)
+    return os.open(TOOLS / "ports", os.O_WRONLY | os.O_CREAT, 0o600)
 
 
 def is_listening(port: int) -> bool:
@@ -129,7 +141,7 @@ class Kafka(Server):
             "transaction.state.log.min.isr": max(1, replicas - 1),
             # For a posts topic that a producer creates by writing to it.
             "num.partitions": 6,
-            "log.retention.hours": 35 * 24,
+            "log.retention.hours": RETENTION_DAYS * 24,
             "log.message.timestamp.type": "LogAppendTime",
             **(config or {}),
         }

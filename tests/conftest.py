@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from earlyrisk.stream.worker.warm_up import warm_up
+from scripts import tools
 from scripts.deployment import Deployment
 from scripts.servers import Kafka, Redis
 from tests.made_up import toy_model
@@ -12,6 +13,21 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-servers",
+        action="store_true",
+        help="Skip each test that asks scripts/tools.py for a server, a browser or another tool.",
+    )
+
+
+def pytest_configure(config):
+    if config.option.no_servers:
+        tools.find = lambda name: pytest.skip(f"--no-servers, and it needs {name}")
+    if config.option.numprocesses:  # so that the processes need not each compile the kernels
+        warm_up(toy_model())
 
 
 @pytest.fixture(scope="session")

@@ -172,6 +172,7 @@ def test_too_few_authors_are_refused_before_any_encoding(tmp_path, base):
     assert not (tmp_path / "new.model").exists()
 
 
+@pytest.mark.slow
 def test_a_folder_without_an_encoder_is_named(tmp_path, base):
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="--encoder"):
@@ -184,6 +185,7 @@ def test_the_missing_extra_is_named(tmp_path, base, monkeypatch):
         distil(tmp_path, base, as_posts(COMMUNITY))
 
 
+@pytest.mark.slow
 def test_offline_it_says_so_in_one_line(tmp_path):
     (tmp_path / "posts.jsonl").write_bytes(encode_lines(as_posts(COMMUNITY)))
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
@@ -203,6 +205,7 @@ def test_another_encoder_gets_a_head_from_the_written_cases(monkeypatch):
     assert np.mean((judged > 0.5) == targets) > 0.99
 
 
+@pytest.mark.slow
 def test_the_real_encoder_teaches_russian_and_its_cache_holds_no_text(tmp_path, base, monkeypatch):
     cache = tmp_path / "cache"
     assert distil(tmp_path, base, as_posts(COMMUNITY), "--cache", cache).exit_code == 0

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from earlyrisk.models.bundle import load_model
 from earlyrisk.models.kernel_cache import kernel_digest
 from tests.made_up import post
@@ -16,6 +18,7 @@ from tests.training.community import community, saved
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_a_new_file_is_trained_stored_cited_and_explained(tmp_path):
     shutil.copytree(
         ROOT / "earlyrisk", tmp_path / "earlyrisk", ignore=shutil.ignore_patterns("*.pyc")
