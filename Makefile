@@ -3,6 +3,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2
 EXTRAS := earlyrisk, its test tools and PyTorch (about 6 GB)
+# The tests start Python hundreds of times, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve check test lint servers up down bench
 
@@ -47,5 +49,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/full: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --no-compile --editable '.[distil,dev]'
+	$(PIP) --editable '.[distil,dev]'
 	touch $@ .venv/base
