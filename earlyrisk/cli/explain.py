@@ -42,7 +42,6 @@ def explain(
     from earlyrisk.operations.explanation import explanation_of
     from earlyrisk.operations.explanation_views import as_page, as_text
     from earlyrisk.operations.history import course_in
-    from earlyrisk.operations.stored import shadow_history
     from earlyrisk.readers.ordering import in_time_order
 
     user, needs_opt_in = checked_id(user), consent.needs_opt_in
@@ -54,6 +53,8 @@ def explain(
             course += course_in(monitor.apply(monitor.prepare(events)))
         explanation = monitor.explain(user, course)
     elif shadow:
+        from earlyrisk.operations.stored import shadow_history
+
         servers, model = servers_of(place, "--shadow"), load_model(model_path)
         explanation = explanation_of(shadow_history(user, servers, model, needs_opt_in))
     else:

@@ -77,12 +77,13 @@ def alerts(
 ) -> None:
     """Print alerts as JSON lines, but not those from before a member's erasure or opt-out."""
     from earlyrisk.homes.opening import open_home, servers_of
-    from earlyrisk.stream.kafka.publisher import tail, tail_alerts
 
-    if rejected:
-        records = tail(servers_of(place, "--rejected"), "rejected", from_start, follow)
-    elif shadow:
-        records = tail_alerts(servers_of(place, "--shadow"), "shadow-alerts", from_start, follow)
+    if rejected or shadow:
+        from earlyrisk.stream.kafka.publisher import tail, tail_alerts
+
+        servers = servers_of(place, "--rejected" if rejected else "--shadow")
+        read, topic = (tail, "rejected") if rejected else (tail_alerts, "shadow-alerts")
+        records = read(servers, topic, from_start, follow)
     else:
         records = open_home(place).tail(from_start, follow)
     for record in records:

@@ -11,7 +11,7 @@ from earlyrisk.console import records
 from earlyrisk.console.models import Case, Priority, Team
 from earlyrisk.console.wording import span
 from earlyrisk.homes.home import Health, Home
-from earlyrisk.operations.doctor import MANY_UNSCORED
+from earlyrisk.operations.findings import MANY_UNSCORED
 from earlyrisk.operations.members import Member
 from earlyrisk.web.service import Service
 

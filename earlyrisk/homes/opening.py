@@ -6,7 +6,6 @@ from earlyrisk.errors import InputError
 from earlyrisk.homes.embedded import EmbeddedHome
 from earlyrisk.homes.folder import Folder
 from earlyrisk.homes.home import Home
-from earlyrisk.homes.kafka import KafkaHome
 from earlyrisk.models.bundle import load_model
 from earlyrisk.settings import PARTITIONS, Place, Settings
 
@@ -39,6 +38,8 @@ def open_home(
 ) -> Home:
     """A folder knows its own model and rule of consent, and refuses to be given others."""
     if (folder := embedded_folder(place)) is None:
+        from earlyrisk.homes.kafka import KafkaHome  # its clients are slow to load
+
         return KafkaHome(place.servers, model_path, needs_opt_in, partitions)
     folder.used_label()
     home = EmbeddedHome(folder)

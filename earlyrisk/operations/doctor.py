@@ -7,7 +7,7 @@ from pathlib import Path
 
 from earlyrisk.errors import EarlyRiskError
 from earlyrisk.models.bundle import Model, load_model
-from earlyrisk.operations.findings import Finding, ok, problem, problem_in, warning
+from earlyrisk.operations.findings import MANY_UNSCORED, Finding, ok, problem, problem_in, warning
 from earlyrisk.operations.server_checks import check_redis, check_topics, check_transaction
 from earlyrisk.operations.stored import models_in, whole_ledger
 from earlyrisk.settings import Settings
@@ -29,7 +29,6 @@ from earlyrisk.stream.worker.takeover import refuse_changed_topic
 _LEAST_WAIT_SECONDS, _MOST_WAIT_SECONDS = 3, 15  # for an open transaction to end
 _LEAST_POSTS = 20  # for a share to mean anything
 _MOST_FORWARDED = 0.1
-MANY_UNSCORED = 0.2  # of recent posts; from this share on, `doctor` and the console warn
 
 
 def examine(

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+MANY_UNSCORED = 0.2  # of recent posts; from this share on, `doctor` and the console warn
+
 
 class Finding(Struct, omit_defaults=True):
     level: Literal["ok", "warning", "problem"]

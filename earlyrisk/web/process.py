@@ -10,8 +10,6 @@ from earlyrisk.errors import InputError
 from earlyrisk.homes.embedded import EmbeddedHome
 from earlyrisk.homes.folder import Folder
 from earlyrisk.homes.home import Home
-from earlyrisk.homes.kafka import KafkaHome
-from earlyrisk.homes.moving import copy_to_kafka, forget_log
 from earlyrisk.homes.writer import Rules
 from earlyrisk.models.bundle import Model
 from earlyrisk.settings import Place, WebSettings
@@ -39,6 +37,8 @@ def serve(
         warm_up(model)
         home: Home
         if place.names_kafka:
+            from earlyrisk.homes.kafka import KafkaHome  # its clients are slow to load
+
             home = KafkaHome(place.servers, model, bool(needs_opt_in), web.partitions)
         else:
             home = EmbeddedHome(folder)
@@ -57,6 +57,8 @@ def serve(
 
 def move_to_kafka(place: Place, web: WebSettings, partitions: int) -> tuple[Rules, Path]:
     """Returns how the workers must judge, and the model's file."""
+    from earlyrisk.homes.moving import copy_to_kafka, forget_log
+
     assert place.data
     (folder := Folder(place.data)).used_label()
     folder.prepare("embedded")
