@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, inlined
+from earlyrisk.models.compiled import Array, inlined, tabulated
 from earlyrisk.models.reading.spellings import simplified_characters
 
 SPACE, LETTER, MARK, SYLLABLE, SYMBOL, STOP, NEWLINE, DIGIT, SILENT = range(9)
@@ -63,7 +63,7 @@ def _tabulate() -> Array:
     return kinds[folded] << 24 | folded
 
 
-_TABLE = _tabulate()
+_entry_of = tabulated(_tabulate)
 
 
 @inlined
@@ -78,5 +78,5 @@ def read_character(data: Array, at: int) -> tuple[int, int, int]:
             point = point << 6 | int(data[at + i]) & 0x3F
         if point >= _TABULATED:
             return (SYLLABLE if point < 0x40000 else SILENT), point, at + size
-    entry = int(_TABLE[np.uint64(point)])
+    entry = int(_entry_of(point))
     return entry >> 24, entry & 0xFFFFFF, at + size

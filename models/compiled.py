@@ -1,10 +1,11 @@
 """numba, set up once for every kernel in the project."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.extending import register_jitable
+import numpy as np
+from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
 from earlyrisk.models.kernel_cache import FOLDER
@@ -17,11 +18,7 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
-        others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(FOLDER)
-        kernel = Kernel(function, {"nogil": True, **_OPTIONS, **options})
-        kernel.enable_caching()
-        numba.config.CACHE_DIR = others
-        return cast(Function, kernel)
+        return cast(Function, Kernel(function, {"nogil": True, **_OPTIONS, **options}, FOLDER))
 
     return decorate
 
@@ -43,6 +40,21 @@ def borrowing(function: Function) -> Function:
 def glue(function: Function) -> Function:
     """For a closure over other kernels. numba cannot cache it, but does cache its callers."""
     return cast(Function, register_jitable(**_OPTIONS, forceinline=True, _nrt=False)(function))
+
+
+def tabulated(make: Callable[[], Array]) -> Callable[[int], int]:
+    """A kernel that looks into the table from `make`, which is called only to compile it."""
+    table = cache(make)
+
+    def entry(index: int) -> int:
+        return int(table()[index])
+
+    def compiled_entry(index: Any) -> Callable[[int], Any]:
+        made = table()
+        return lambda index: made[np.uint64(index)]
+
+    overload(entry, _OPTIONS | {"forceinline": True}, strict=False)(compiled_entry)
+    return entry
 
 
 def vectorised(function: Function) -> Function:

@@ -2,17 +2,22 @@
 
 Left alone, numba optimises every function and makes machine code for it, and then does both again
 within each caller, up to ten levels deep here. This is the one module that overrides private names
-of numba; tests/test_compiled.py fails when they move.
+of numba, also to load kernels sooner; tests/test_compiled.py fails when those names move.
 """
 
 import gc
 from collections.abc import Callable
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from numba.core import config
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime.nrt import rtsys
 from numba.core.types.misc import unliteral
 from numba.core.types.scalars import BooleanLiteral, IntegerLiteral
 
@@ -77,13 +82,35 @@ class _Part(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template(plain, kws)
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it can compile, which takes a quarter of a second."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     """A compiled function. Other kernels call a twin of it that has no wrapper for Python."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], options: dict[str, Any], folder: Path | None = None
+    ) -> None:
+        """The machine code is kept in `folder`."""
         options = {**options, "nopython": True}
         self._part = _Part(function, {}, {**options, "no_cpython_wrapper": True}, _Compiler)
         super().__init__(function, {}, options, _Compiler)
+        self._folder = folder
+
+    def compile(self, signature: Any) -> Any:
+        """Most kernels are never called from Python, so a cache is opened only now."""
+        with global_compiler_lock:
+            if self._folder and not isinstance(self._cache, _Cache):
+                others, config.CACHE_DIR = config.CACHE_DIR, str(self._folder)
+                try:
+                    self._cache = _Cache(self.py_func)
+                finally:
+                    config.CACHE_DIR = others
+            return super().compile(signature)
 
     @property
     def _numba_type_(self) -> Any:

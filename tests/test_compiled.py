@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numba
 import numpy as np
 from numba.core import event
@@ -25,6 +28,16 @@ def test_other_users_of_numba_are_left_as_they_were():
     own = numba.njit(lambda values: max(values[0], 1))
     assert numba.njit(lambda values: own(values))(np.array([7])) == own(np.array([7])) == 7
     assert type(own.overloads[own.signatures[0]].library).__name__ == "JITCodeLibrary"
+
+
+def test_a_second_start_neither_compiles_nor_imports_the_compiler():
+    script = "import earlyrisk, sys; print(earlyrisk.score(['sooo sad']), *sys.modules)"
+    for _ in range(2):
+        said = subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, check=True
+        ).stdout
+    assert b"'scored': True" in said
+    assert b"numba.np.linalg" not in said
 
 
 def test_progress_shows_for_our_kernels_alone_and_then_goes(capsys):

@@ -17,6 +17,8 @@ from earlyrisk.cli.app import app
         "evaluate other --model FILE --html FILE",
         "adapt --source other --target FILE --out FILE",
         "distil FILE --out FILE",
+        "run FILE --users FILE",
+        "run other --model FILE --users FILE",
         "compare FILE --users FILE",
         "compare other --model FILE --users FILE",
     ],

@@ -15,6 +15,7 @@ import numpy as np
 from earlyrisk.errors import InputError, RejectedError
 from earlyrisk.events import Control, Event, Post, decode_all, zone
 from earlyrisk.models.bundle import Model, load_model
+from earlyrisk.settings import TIMEZONE
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,7 +30,7 @@ def read(
     *paths: str | PathLike[str],
     columns: Mapping[str, str] | None = None,
     date_order: "DateOrder | None" = None,
-    timezone: str = "UTC",
+    timezone: str = TIMEZONE,
     encoding: str | None = None,
 ) -> list[Event]:
     """The events in these files or folders, oldest first. Raises if any of it cannot be read.

@@ -12,6 +12,7 @@ from earlyrisk.models.times import now
 from earlyrisk.operations.explanation import Explanation, explanation_of
 from earlyrisk.operations.history import History, Judged
 from earlyrisk.operations.members import Member, by_risk, members_of
+from earlyrisk.settings import CONSENT, TIMEZONE, Consent
 from earlyrisk.stream.engine.batch import FUTURE_REASON, Batch, make_batch
 from earlyrisk.stream.engine.engine import CACHE_BYTES, Engine, Result
 from earlyrisk.stream.engine.snapshot import Snapshot
@@ -33,13 +34,13 @@ class Monitor:
     def __init__(
         self,
         model: ModelSource = None,
-        timezone: str = "UTC",
-        consent: str = "opt-out",
+        timezone: str = TIMEZONE,
+        consent: str = CONSENT,
     ) -> None:
-        if consent not in ("opt-out", "opt-in"):
+        if consent not in list(Consent):
             raise InputError('`consent` takes "opt-out" or "opt-in"')
         self.model, self.timezone = model_from(model, timezone), timezone
-        self._engine = Engine(self.model, needs_opt_in=consent == "opt-in")
+        self._engine = Engine(self.model, needs_opt_in=Consent(consent).needs_opt_in)
         self._alerts: dict[str, deque[Alert]] = defaultdict(lambda: deque(maxlen=_ALERTS_KEPT))
 
     def process(self, events: "Events | DataFrame") -> list[Alert]:

@@ -10,6 +10,7 @@ from earlyrisk.api.inputs import ModelSource, checked_events, is_frame, model_fr
 from earlyrisk.errors import InputError
 from earlyrisk.events import Id, Post
 from earlyrisk.models.bundle import Model
+from earlyrisk.settings import TIMEZONE
 from earlyrisk.stream.engine.batch import score_posts
 
 if TYPE_CHECKING:
@@ -50,12 +51,14 @@ def scores_of(posts: Sequence[Post], model: Model, timezone: str) -> list[Score]
 
 
 @overload
-def score(posts: "DataFrame", model: ModelSource = None, timezone: str = "UTC") -> "DataFrame": ...
+def score(
+    posts: "DataFrame", model: ModelSource = None, timezone: str = TIMEZONE
+) -> "DataFrame": ...
 @overload
 def score(  # type: ignore[overload-cannot-match, unused-ignore]
-    posts: Texts, model: ModelSource = None, timezone: str = "UTC"
+    posts: Texts, model: ModelSource = None, timezone: str = TIMEZONE
 ) -> list[dict[str, Any]]: ...
-def score(posts: Any, model: ModelSource = None, timezone: str = "UTC") -> Any:
+def score(posts: Any, model: ModelSource = None, timezone: str = TIMEZONE) -> Any:
     """For each text or post, what `earlyrisk score` prints. A bare text's row has no ids.
 
     A DataFrame, of posts or with just a `text` column, gives a DataFrame.

@@ -10,6 +10,7 @@ import typer
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
 from earlyrisk.cli.options import ConsentOption, ModelPath
 from earlyrisk.cli.outcomes import Outcomes, listed
+from earlyrisk.cli.outputs import check_writable
 from earlyrisk.events import Post, encode_lines
 from earlyrisk.settings import CONSENT
 
@@ -30,9 +31,9 @@ def run(
     """Run the monitor over files in time order, and print its alerts as JSON lines."""
     from earlyrisk.api.monitor import Monitor
 
-    monitor = Monitor(model_path, inputs.options.timezone, consent)
     if users:
-        users.touch()  # fail now rather than after the work
+        check_writable(users, *files, model_path)
+    monitor = Monitor(model_path, inputs.options.timezone, consent)
     statuses: Counter[str] = Counter()
     with Outcomes(inputs) as outcomes:
         for events in inputs.in_time_order(files):

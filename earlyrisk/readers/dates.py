@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 from earlyrisk.errors import InputError, RejectedError
-from earlyrisk.events import EPOCH
+from earlyrisk.events import EPOCH, seconds
 from earlyrisk.readers.cells import plain_word
 from earlyrisk.readers.options import DateOrder
 
@@ -85,9 +85,7 @@ def _from_epoch(number: float) -> datetime:
     """Seconds, or milli-, micro- or nanoseconds: between 1973 and 2200 they do not overlap."""
     if number < 1e8:
         raise RejectedError("is too small for epoch seconds; in a spreadsheet, format it as a date")
-    while number >= 1e11:
-        number /= 1000
-    return EPOCH + timedelta(seconds=number)
+    return EPOCH + timedelta(seconds=seconds(number))
 
 
 def _calendar_date(match: re.Match[str], order: DateOrder | None) -> date:

@@ -22,12 +22,21 @@ from earlyrisk.readers.sources import Source
 
 REQUIRED = frozenset(("post_id", "user_id", "created_at", "text"))
 
-_FIELDS = frozenset((*Post.__struct_fields__, "label"))
+_Checker = Callable[[bytes], list[Any]]
+_POST_FIELDS = frozenset(Post.__struct_fields__)
+_FIELDS = _POST_FIELDS | {"label"}
 _REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError, RejectedError)
 _ODD_ID = re.compile(r"\[(?:deleted|removed)\]|[.,]\d+[eE]|[eE]\+")  # nobody's, or rounded
-_decode_posts = msgspec.json.Decoder(Post).decode_lines
 _user, _post, _title = map(attrgetter, ("user_id", "post_id", "title"))
 _created, _edited, _images, _year = map(attrgetter, ("created_at", "edited_at", "images", "year"))
+
+
+class _OnlyPost(Post, forbid_unknown_fields=True):
+    """Has no key but a post's, and so needs no second reading for the others."""
+
+
+_decode_posts = msgspec.json.Decoder(Post).decode_lines
+_decode_only_posts = msgspec.json.Decoder(_OnlyPost).decode_lines
 
 
 class NativeReader:
@@ -54,7 +63,7 @@ class NativeReader:
         if not (check := self._checker(keys)):
             return None
         try:
-            posts, rest = _decode_posts(lines), check(lines)
+            posts, rest = _decoded(lines, keys, check)
             if not _are_plain(posts) or not _settle_times(posts):
                 return None
         except _REFUSED:
@@ -64,7 +73,7 @@ class NativeReader:
                 add_label(user, label, source, place)
         return posts
 
-    def _checker_for(self, keys: tuple[str, ...]) -> Callable[[bytes], list[Any]] | None:
+    def _checker_for(self, keys: tuple[str, ...]) -> _Checker | None:
         """Decodes labels, and refuses new keys. None if a key means something, as `Likes` does."""
         others = set(keys) - _FIELDS
         layout = self._layout((*REQUIRED, *others))
@@ -79,6 +88,15 @@ class NativeReader:
         except ValueError:  # a key holds a quote or a control character
             return None
         return msgspec.json.Decoder(kind).decode_lines
+
+
+def _decoded(lines: bytes, keys: tuple[str, ...], check: _Checker) -> tuple[list[Post], list[Any]]:
+    if not _POST_FIELDS.issuperset(keys):
+        return _decode_posts(lines), check(lines)
+    posts: list[Any] = _decode_only_posts(lines)
+    for post in posts:
+        post.__class__ = Post
+    return posts, []
 
 
 def _are_plain(posts: Sequence[Post]) -> bool:

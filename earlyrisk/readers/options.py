@@ -7,6 +7,7 @@ from typing import Literal
 from earlyrisk.errors import InputError
 from earlyrisk.events import zone
 from earlyrisk.readers.columns import POST_COLUMNS
+from earlyrisk.settings import TIMEZONE
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -15,7 +16,7 @@ DateOrder = Literal["day-first", "month-first"]
 class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)  # field -> column; "" for none
     date_order: DateOrder | None = None
-    timezone: str = "UTC"  # of dates that name no zone
+    timezone: str = TIMEZONE  # of dates that name no zone
     encoding: str | None = None  # of text without a byte-order mark; UTF-8 if None
     records: str | None = None  # the path to the list of posts in JSON, such as "data.threads"
     user: str | None = None  # the author of one member's export, or of rows that name none

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from earlyrisk.errors import InputError
+from earlyrisk.wording import counted, printable
 
 MAX_LISTED = 20
 
@@ -78,13 +79,13 @@ class Report:
 
     def lines(self) -> list[str]:
         """The summary, for people."""
-        totals = [f"Read {_many(self.events, 'event')} from {_many(self.files, 'file')}"]
+        totals = [f"Read {counted(self.events, 'event')} from {counted(self.files, 'file')}"]
         if self.seen_labels and not self.label_problem:
-            totals.append(f"labels for {_many(len(self.seen_labels), 'user')}")
+            totals.append(f"labels for {counted(len(self.seen_labels), 'user')}")
         if self.unreadable:
-            totals.append(f"{_many(self.unreadable, 'row')} could not be read")
+            totals.append(f"{counted(self.unreadable, 'row')} could not be read")
         if self.incomplete:
-            totals.append(f"{_many(self.incomplete, 'value')} could not be read")
+            totals.append(f"{counted(self.incomplete, 'value')} could not be read")
         details = [
             *(f"{file}: {reading}" for reading, file in self.taken.items()),
             *(f"{note}: {count:,}" for note, count in self.notes.items()),
@@ -92,13 +93,4 @@ class Report:
             *map(str, self.problems),
             *(f"and {count:,} more: {cause}" for cause, count in self.causes.most_common()),
         ]
-        return ["; ".join(totals) + ".", *(f"  {_printable(line)}" for line in details)]
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _printable(line: str) -> str:
-    """The names of files and columns may hold terminal escapes."""
-    return "".join(character if character.isprintable() else "?" for character in line)
+        return ["; ".join(totals) + ".", *(f"  {printable(line)}" for line in details)]

@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, borrowing, compiled, inlined
+from earlyrisk.models.compiled import Array, borrowing, compiled, inlined, tabulated
 from earlyrisk.models.packed import Packed, pack_bytes, spliced
 from earlyrisk.models.reading.spelling import LONGEST, usual_spelling
 
@@ -29,7 +29,9 @@ _KINDS = np.array(
 )
 # The last four characters' kinds make one number, three bits each. These call for a closer look.
 _ODD = re.compile(r"(?:a1|1a|a\.a|[^*]\*a|a\*[^*]|a\*\*[a*]|@|:\.\.)$")
-_IS_ODD = np.array([bool(_ODD.search("".join(last))) for last in product(_SPECIMENS, repeat=4)])
+_is_odd = tabulated(
+    lambda: np.array([bool(_ODD.search("".join(last))) for last in product(_SPECIMENS, repeat=4)])
+)
 _SPACED_LETTERS = int(f"{_SPACE}{_LETTER}" * 3, 8)
 _SLASH, _AT_SIGN, _R, _T = b"/@rt"
 
@@ -85,7 +87,7 @@ def _next_odd(data: Array, at: int, stop: int) -> tuple[int, bool]:
         kind, letters = _KINDS[byte], letters << 8 | byte | 0x20
         kinds = kinds if byte & 0xC0 == 0x80 else (kinds << 3 | kind) & 0o777777
         is_stretched = (letters ^ letters >> 8) & 0xFFFF == 0 and kind == _LETTER
-        if _IS_ODD[np.uint64(kinds & 0o7777)] or is_stretched:
+        if _is_odd(kinds & 0o7777) or is_stretched:
             return at, False
         if kinds == _SPACED_LETTERS and _is_lone_letter(data, at, stop):
             return at, True
