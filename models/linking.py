@@ -92,6 +92,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 class Kernel(CPUDispatcher):  # type: ignore[misc]
     """A compiled function. Other kernels call a twin of it that has no wrapper for Python."""
 
+    _cache: Any
+
     def __init__(
         self, function: Callable[..., Any], options: dict[str, Any], folder: Path | None = None
     ) -> None:
