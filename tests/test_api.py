@@ -148,3 +148,10 @@ def test_it_needs_neither_pandas_nor_a_server_s_client():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == earlyrisk.__version__, done.stderr
+
+
+def test_a_model_file_is_loaded_once_and_again_when_it_is_replaced(tmp_path):
+    toy_model().save(path := tmp_path / "our.model")
+    assert Monitor(path).model is Monitor(str(path)).model
+    Monitor().model.save(path)
+    assert Monitor(path).model.id == Monitor().model.id != toy_model().id

@@ -1,25 +1,38 @@
-"""The commands, timed whole as a user calls them, start-up included.
+"""The commands, timed whole as a user calls them, start-up included, and the Python API.
 
-python -m bench.speed.commands [--model FILE]
+python -m bench.speed.commands [--model FILE] [--only PART]...
 """
 
 import argparse
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from typing import NamedTuple
 
-from bench.inputs.workloads import TRAINING, TWEETS
-from bench.speed.throughput import Bench, open_bench
+from msgspec import to_builtins
+
+import earlyrisk
+from bench.inputs.workloads import TRAINING, TWEETS, full_model
 from earlyrisk.events import encode_lines
 from scripts.deployment import EARLYRISK
+from scripts.servers import Kafka
 
-POSTS = 1_000_000
-WORKLOAD = replace(TWEETS, users=20_000, window=50)
+POSTS = 600_000
+WORKLOAD = replace(TWEETS, users=20_000, window=30)
+SINGLE_POSTS = 10_000
+
+
+class Files(NamedTuple):
+    folder: Path
+    model: Path
+    posts: Path
+    labels: Path
 
 
 class Cost(NamedTuple):
@@ -32,13 +45,17 @@ class Cost(NamedTuple):
         return f"{self.wall:.2f} s, {self.cpu:.2f} s of CPU, {self.megabytes:,.0f} MB"
 
 
-def cost_of(*command: object, repeats: int = 1) -> Cost:
+def cost_of(*command: object, repeats: int = 1, **environment: str) -> Cost:
     """The median run."""
     runs = []
     for _ in range(repeats):
         start = time.monotonic()
         with subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            list(map(str, command)),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | environment,
         ) as process:
             errors = process.stderr.read()
             _, status, usage = os.wait4(process.pid, 0)
@@ -50,31 +67,79 @@ def cost_of(*command: object, repeats: int = 1) -> Cost:
     return min(runs, key=lambda run: abs(run.wall - middle))
 
 
-def main(bench: Bench) -> None:
-    posts, labels = bench.folder / "posts.jsonl", bench.folder / "labels.csv"
+def write_files(folder: Path, model: Path | None) -> Files:
+    posts, labels = folder / "posts.jsonl", folder / "labels.csv"
     with posts.open("wb") as file:
         for first in range(0, POSTS, 50_000):
             file.write(encode_lines(WORKLOAD.posts_from(first, 50_000)))
     rows = (f"u{user},{user % 2}\n" for user in range(WORKLOAD.users))
     labels.write_text("user_id,label\n" + "".join(rows))
+    return Files(folder, model or full_model(folder), posts, labels)
 
+
+def starting(files: Files) -> None:
+    empty = str(files.folder / "kernels")
+    print("demo, with no kernels compiled:", cost_of(*EARLYRISK, "demo", NUMBA_CACHE_DIR=empty))
+    print("demo, after that:", cost_of(*EARLYRISK, "demo", repeats=5, NUMBA_CACHE_DIR=empty))
     print("--help:", cost_of(*EARLYRISK, "--help", repeats=5))
-    print("demo:", cost_of(*EARLYRISK, "demo", repeats=5), flush=True)
+
+
+def beside_the_script(files: Files) -> None:
+    """The script's time leaves out its start-up, and it does not put the posts in order."""
     for job in ("run", "score"):
-        ours = cost_of(*EARLYRISK, job, posts, "--model", bench.model, repeats=3)
-        peer = cost_of(sys.executable, "-m", "bench.peers.in_memory", TRAINING, job, posts)
-        print(f"{job}: {ours}; the batched script {float(peer.last_word):.1f} s of CPU", end=", ")
-        print(f"{float(peer.last_word) / ours.cpu:.1f} times ours", flush=True)
-    sent = cost_of(*EARLYRISK, "publish", posts, "--kafka", bench.kafka.address, repeats=3)
-    print(f"publish: {sent}; {POSTS / sent.wall:,.0f} posts a second", flush=True)
-    out = bench.folder / "trained.model"
-    print("train:", cost_of(*EARLYRISK, "train", posts, "--labels", labels, "--out", out))
+        ours = cost_of(*EARLYRISK, job, files.posts, "--model", files.model, repeats=3)
+        peer = cost_of(sys.executable, "-m", "bench.peers.in_memory", TRAINING, job, files.posts)
+        seconds = float(peer.last_word)
+        print(f"{job}, {POSTS:,} tweets: {ours}", end="; ")
+        print(f"the batched script {seconds:.1f} s of CPU, {seconds / ours.cpu:.1f} times ours")
+
+
+def single_posts(files: Files) -> None:
+    posts = to_builtins(replace(WORKLOAD, users=200).posts_from(0, 2 * SINGLE_POSTS))
+    monitor = earlyrisk.Monitor(files.model)
+    calls: dict[str, Callable[[dict], object]] = {
+        "earlyrisk.score": lambda post: earlyrisk.score([post["text"]], files.model),
+        "Monitor.process": lambda post: monitor.process([post]),
+    }
+    for name, call in calls.items():
+        micros = []
+        for post in posts:
+            start = time.perf_counter()
+            call(post)
+            micros.append(1e6 * (time.perf_counter() - start))
+        warm = micros[SINGLE_POSTS:]  # by then the windows are full too
+        slow = quantiles(warm, n=100)[-1]
+        print(f"{name}, one tweet, warm: median {median(warm):.0f} µs, p99 {slow:.0f} µs")
+
+
+def publishing(files: Files) -> None:
+    with Kafka(files.folder / "kafka") as kafka:
+        sent = cost_of(*EARLYRISK, "publish", files.posts, "--kafka", kafka.address, repeats=3)
+    print(f"publish: {sent}; {POSTS / sent.wall:,.0f} posts a second")
+
+
+def training(files: Files) -> None:
+    labelled, out = (files.posts, "--labels", files.labels), files.folder / "trained.model"
+    print("train:", cost_of(*EARLYRISK, "train", *labelled, "--out", out))
     twitter = (TRAINING / "posts.jsonl.gz", "--labels", TRAINING / "labels.csv")
     print("evaluate:", cost_of(*EARLYRISK, "evaluate", *twitter, "--folds", 10))
 
 
+PARTS = {
+    "start": starting,
+    "run": beside_the_script,
+    "python": single_posts,
+    "publish": publishing,
+    "train": training,
+}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="in place of one trained with every part on")
-    with open_bench(parser.parse_args().model) as servers:
-        main(servers)
+    parser.add_argument("--only", action="append", choices=list(PARTS))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        made = write_files(Path(name), options.model)
+        for part in options.only or PARTS:
+            PARTS[part](made)
+            sys.stdout.flush()

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -50,7 +50,7 @@ def model_from(source: ModelSource, timezone: str) -> Model:
     except ValueError as error:
         raise InputError(str(error)) from None
     if not isinstance(source, Model):
-        source = _starter() if source is None else load_model(Path(source))
+        source = _starter() if source is None else _model_at(Path(source))
     source.check_clock(timezone)
     return source
 
@@ -58,6 +58,19 @@ def model_from(source: ModelSource, timezone: str) -> Model:
 @cache
 def _starter() -> Model:
     return load_model()
+
+
+def _model_at(path: Path) -> Model:
+    """A caller may name the same file with each post, and may replace it between two."""
+    if not path.is_file():
+        return load_model(path)  # which says so
+    found = path.stat()
+    return _loaded(path, (found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns))
+
+
+@lru_cache(2)
+def _loaded(path: Path, _version: tuple[int, ...]) -> Model:
+    return load_model(path)
 
 
 def is_frame(value: object) -> TypeGuard["DataFrame"]:
