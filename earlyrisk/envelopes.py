@@ -5,7 +5,9 @@ from typing import Any
 
 from earlyrisk.errors import RejectedError
 
-MARK = b'"__'  # starts what Debezium adds to a flat row, which may look like a valid post
+# `"__` starts what Debezium adds to a flat row, which may look like a valid post. JSON is full of
+# quotation marks, so it is several times quicker to look for the underscores first.
+find_mark = re.compile(rb'__(?<="__)').search
 
 _FRAME_BYTES = 5  # a zero, and the schema's id
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from msgspec import Meta, Struct
 
-from earlyrisk.envelopes import MARK, unframed, unwrapped
+from earlyrisk.envelopes import find_mark, unframed, unwrapped
 from earlyrisk.errors import InputError, RejectedError
 
 MAX_RECORD_BYTES = 900_000  # under Kafka's default limit, so that any record can be forwarded
@@ -86,7 +86,10 @@ class Post(Struct, omit_defaults=True, gc=False):
     url: Annotated[str, Meta(max_length=MAX_URL_CHARS)] | None = None
 
     def __post_init__(self) -> None:
-        self.post_id, self.user_id = normal_id(self.post_id), normal_id(self.user_id)
+        post_id, user_id = self.post_id, self.user_id
+        # Most ids are normal already, and two calls would add a third to the time of decoding.
+        if not (type(post_id) is str is type(user_id) and post_id.isalnum() and user_id.isalnum()):
+            self.post_id, self.user_id = normal_id(post_id), normal_id(user_id)
         if self.timezone:
             zone(self.timezone)
         if self.visual and set(map(len, self.visual)) != {VISUAL_SIZE}:
@@ -195,7 +198,7 @@ def decode(record: bytes | None) -> Event:
         raise RejectedError(f"the record is over {MAX_RECORD_BYTES} bytes")
     record = unframed(record)
     try:
-        if MARK not in record:
+        if not find_mark(record):
             with suppress(msgspec.ValidationError):
                 return _decode_post(record)
         fields = unwrapped(_decode_fields(record))
@@ -210,16 +213,26 @@ def decode(record: bytes | None) -> Event:
 
 def decode_all(records: Sequence[Any]) -> tuple[list[Event], dict[int, str]]:
     """The valid events in order, and the reason for each other record by its index."""
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError, TypeError):
-        if max(map(len, records), default=0) <= MAX_RECORD_BYTES and MARK not in b"".join(records):
-            return list(map(_decode_post, records)), {}
-    events, reasons = [], {}
-    for index, record in enumerate(records):
+    events: list[Event] = []
+    reasons: dict[int, str] = {}
+    are_plain, unread = _are_plain(records), iter(records)
+    while True:
+        if are_plain:
+            # At a record that is not simply a post, the list keeps the posts that came before.
+            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError, TypeError):
+                events.extend(map(_decode_post, unread))
+        if (index := len(events) + len(reasons)) == len(records):
+            return events, reasons
         try:
-            events.append(decode(record))
+            events.append(decode(records[index]))
         except RejectedError as error:
             reasons[index] = str(error)
-    return events, reasons
+
+
+def _are_plain(records: Sequence[Any]) -> bool:
+    """Whether each of them that decodes as a post is one."""
+    given = list(filter(None, records))
+    return max(map(len, given), default=0) <= MAX_RECORD_BYTES and not find_mark(b"".join(given))
 
 
 def decode_alert(record: bytes) -> Alert:
@@ -289,7 +302,7 @@ def zone(name: str) -> ZoneInfo:
 
 def normal_id(value: str | int) -> str:
     """The one rule for the ids of users and posts: 7, "7", " 7 " and "7.0" are the same."""
-    if type(value) is str and value.isalnum():  # most are, and this runs twice for each post
+    if type(value) is str and value.isalnum():
         return value
     text = str(value).strip()
     if not 0 < len(text) <= MAX_ID_CHARS:

@@ -44,7 +44,7 @@ def spliced(packed: Packed, spans: Array, pieces: Packed) -> Packed:
 
 
 @inlined
-def _copy(source: Array, start: int, stop: int, target: Array, at: int) -> int:
+def copy_span(source: Array, start: int, stop: int, target: Array, at: int) -> int:
     for i in range(stop - start):  # unsigned, so that the loop is vectorised
         target[np.uint64(at + i)] = source[np.uint64(start + i)]
     return at + stop - start
@@ -55,8 +55,8 @@ def _splice(packed: Packed, spans: Array, pieces: Packed, data: Array, bounds: A
     read = written = j = 0
     for i in range(1, len(bounds)):
         while j < len(spans) and spans[j, 0] < packed.bounds[i]:
-            written = _copy(packed.data, read, spans[j, 0], data, written)
-            written = _copy(pieces.data, pieces.bounds[j], pieces.bounds[j + 1], data, written)
+            written = copy_span(packed.data, read, spans[j, 0], data, written)
+            written = copy_span(pieces.data, pieces.bounds[j], pieces.bounds[j + 1], data, written)
             read, j = spans[j, 1], j + 1
         bounds[i] = written + packed.bounds[i] - read
-    return _copy(packed.data, read, len(packed.data), data, written)
+    return copy_span(packed.data, read, len(packed.data), data, written)

@@ -1,10 +1,9 @@
 """The windows that an engine has in memory: loaded on first use, saved together, dropped together.
 
-Space is handed out from the end of each array and reclaimed only by `clear`.
+Space is handed out from the end of each array, and reclaimed only by `fits_in` and `clear`.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import compress, repeat
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,12 +14,14 @@ from earlyrisk.models.rows import Rows, copy_of, new_rows
 from earlyrisk.models.signals import POST
 from earlyrisk.models.times import NEVER
 from earlyrisk.state import codec
+from earlyrisk.state.names import ABSENT, Names, picked
 from earlyrisk.state.records import NEW_USER, USER, Arena, User
-from earlyrisk.state.room import full_windows, grown, move_to_room
+from earlyrisk.state.room import full_windows, grown, move_to_room, move_together, room_needed
 from earlyrisk.state.store import Changes, Store, page_name, shards_of
 
-_BYTES_PER_NAME = 150  # a user's id, and its entries in the dict and the list
-_VALUES_AT_ONCE = 250
+_POST_BYTES = POST.itemsize + 4  # with the hash of its id
+_WORTH_FREEING = 1 / 16  # of the cache: for less, the windows would be moved again too soon
+_VALUES_AT_ONCE = 128
 
 
 class WindowCache:
@@ -33,26 +34,42 @@ class WindowCache:
 
     def clear(self) -> None:
         """Forget everything, saved or not."""
-        self.slot_of: dict[str, int] = {}
-        self.user_ids: list[str] = []
+        self.names = Names()
         self._posts_used = self._heap_used = 0
         self.arena = self.arena._replace(heap=np.empty(0, np.uint8))  # snapshots keep the old one
 
     @property
     def bytes_used(self) -> int:
-        users = len(self.user_ids) * (USER.itemsize + _BYTES_PER_NAME)
-        return users + self._posts_used * (POST.itemsize + 4) + self._heap_used
+        users = len(self.names) * USER.itemsize + self.names.bytes_used
+        return users + self._posts_used * _POST_BYTES + self._heap_used
 
-    def slots(self, user_ids: Sequence[str]) -> Array:
-        """Each user's place in `arena.users`, with room for a record for each time it is named."""
-        slots = np.fromiter(map(self.slot_of.get, user_ids, repeat(-1)), np.int64, len(user_ids))
-        absent = slots < 0
-        if absent.any():
-            missing = list(compress(user_ids, absent.tolist()))
-            self._load(list(dict.fromkeys(missing)))
-            slots[absent] = list(map(self.slot_of.__getitem__, missing))
+    def fits_in(self, size: int) -> bool:
+        """Whether the windows take at most this many bytes, if need be once moved together."""
+        if self.bytes_used <= size:
+            return True
+        gaps = (self._posts_used - room_needed(self.arena.users[: len(self.names)])) * _POST_BYTES
+        if self.bytes_used - gaps > size * (1 - _WORTH_FREEING):
+            return False
+        self.close_gaps()
+        return True
+
+    def close_gaps(self) -> None:
+        heap = np.empty_like(self.arena.heap)  # snapshots keep the old one
+        in_order = np.argsort(self.arena.users["room"][: len(self.names), 0])
+        self._posts_used, self._heap_used = move_together(self.arena, in_order, heap)
+        self.arena = self.arena._replace(heap=heap)
+
+    def slots(self, users: Packed) -> tuple[Array, list[bytes]]:
+        """Each user's place in `arena.users`, with room for a record for each time it is named.
+
+        Also the users who had to be loaded. They have the last places, in this order.
+        """
+        slots, loaded = self.names.find(users), []
+        if len(absent := (slots == ABSENT).nonzero()[0]):
+            self._load(loaded := list(dict.fromkeys(picked(users, absent))))
+            slots = self.names.find(users)
         self._make_room(slots, loaded=True)
-        return slots
+        return slots, loaded
 
     def add_to_heap(self, data: Array) -> int:
         start = self._heap_used
@@ -61,9 +78,8 @@ class WindowCache:
         self.arena.heap[start : self._heap_used] = data
         return start
 
-    def forget(self, user_id: str) -> None:
+    def forget(self, slot: int) -> None:
         """Empty a loaded window; the next save deletes it from the store."""
-        slot = self.slot_of[user_id]
         blank = NEW_USER.copy()
         for kept in ("start", "room", "stored_pages"):
             blank[kept] = self.arena.users[kept][slot]
@@ -71,7 +87,7 @@ class WindowCache:
         self.arena.users[slot] = blank[0]
 
     def save(self, offset: int, now: int) -> None:
-        users = self.arena.users[: len(self.user_ids)]
+        users = self.arena.users[: len(self.names)]
         writes = codec.plan_writes(users)
         written = self._encoded(writes[writes["deletes"] == 0], now)
         deleted = self._names(writes[writes["deletes"] > 0])
@@ -79,7 +95,7 @@ class WindowCache:
         _mark_saved(users, writes[writes["page"] == codec.HEAD])
 
     def _names(self, writes: Rows[codec.Write]) -> list[bytes]:
-        names = list(map(str.encode, map(self.user_ids.__getitem__, writes["slot"].tolist())))
+        names = self.names.of(writes["slot"])
         for i in np.flatnonzero(writes["page"] != codec.HEAD).tolist():
             names[i] = page_name(names[i], writes["page"][i])
         return names
@@ -94,15 +110,13 @@ class WindowCache:
             own_names = map(names.__getitem__, chosen.tolist())
             yield dict(zip(own_names, map(data.__getitem__, spans), strict=True))
 
-    def _load(self, user_ids: list[str]) -> None:
-        names = list(map(str.encode, user_ids))
+    def _load(self, names: list[bytes]) -> None:
         heads = self.store.read(names)
-        first, stop = len(self.user_ids), len(self.user_ids) + len(user_ids)
-        self.slot_of.update(zip(user_ids, range(first, stop), strict=True))
-        self.user_ids += user_ids
+        first, stop = len(self.names), len(self.names) + len(names)
+        self.names.add(names)
         self.arena = self.arena._replace(users=grown(self.arena.users, stop))
         users = self.arena.users
-        users[first:stop].view(np.uint64).reshape(len(user_ids), -1)[:] = NEW_USER.view(np.uint64)
+        users[first:stop].view(np.uint64).reshape(len(names), -1)[:] = NEW_USER.view(np.uint64)
 
         slots = first + np.flatnonzero([head is not None for head in heads])
         if not len(slots):

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from earlyrisk.models.compiled import Array, compiled, inlined
-from earlyrisk.models.packed import Packed
+from earlyrisk.models.packed import Packed, copy_span
 from earlyrisk.models.rows import Int64, Row, Rows, dtype_of
 from earlyrisk.models.times import LONG_AGO, NEVER
+from earlyrisk.models.vectors import prefetch
 from earlyrisk.state.records import MAX_POSTS, POST_WORDS, USER, USER_WORDS, Arena, User
 from earlyrisk.state.store import page_name
 from earlyrisk.state.window import extra_size, id_hash
@@ -62,12 +63,6 @@ def _extent(user: User, page: int) -> tuple[int, int, int, int]:
 
 
 @inlined
-def _copy(source: Array, start: int, target: Array, to: int, count: int) -> None:
-    for i in range(count):  # unsigned, to spare numba's check for a negative index
-        target[np.uint64(to + i)] = source[np.uint64(start + i)]
-
-
-@inlined
 def _checksum(words: Array, start: int, stop: int) -> np.uint64:
     total = np.uint64(stop - start)
     for i in range(start + _PREFIX, stop):
@@ -110,12 +105,17 @@ def encode(arena: Arena, writes: Rows[Write], now: int) -> Array:
     """The bytes of values to be written, whose places it notes in `writes`."""
     users, posts, _, heap = arena
     user_words, post_words = users.view(np.uint64), posts.view(np.uint64)
+    for write in writes:  # they lie all over memory, and waiting for each would take longest
+        prefetch(users, write.slot)
     most = 0
     for write in writes:
         start, count, before, skipped = _extent(users[write.slot], write.page)
         most += _PREFIX + USER_WORDS + 2 + count * _STRIDE
         for i in range(count):
-            most += extra_size(posts[start + i + (skipped if i >= before else 0)]) // 8 + 1
+            place = start + i + (skipped if i >= before else 0)
+            prefetch(posts, place)
+            prefetch(heap, posts[place].extra)
+            most += extra_size(posts[place]) // 8 + 1
     words = np.empty(most, np.uint64)
     masks, data = words.view(np.uint16), words.view(np.uint8)
 
@@ -125,8 +125,8 @@ def encode(arena: Arena, writes: Rows[Write], now: int) -> Array:
         at += _PREFIX
         if write.page == HEAD:
             user.saved_at = now
-            _copy(user_words, write.slot * _USER_STRIDE, words, at, USER_WORDS)
-            at += USER_WORDS
+            sums = write.slot * _USER_STRIDE
+            at = copy_span(user_words, sums, sums + USER_WORDS, words, at)
         start, count, before, skipped = _extent(user, write.page)
         mask_at = 4 * at
         words[at + count // 4] = 0
@@ -143,8 +143,7 @@ def encode(arena: Arena, writes: Rows[Write], now: int) -> Array:
         byte = 8 * at
         for i in range(count):
             post = posts[start + i + (skipped if i >= before else 0)]
-            _copy(heap, post.extra, data, byte, extra_size(post))
-            byte += extra_size(post)
+            byte = copy_span(heap, post.extra, post.extra + extra_size(post), data, byte)
         at = (byte + 7) // 8
         data[byte : 8 * at] = 0
         words[first_word], words[first_word + 1] = FORMAT, _checksum(words, first_word, at)
@@ -169,7 +168,8 @@ def decode_counts(users: Rows[User], slots: Array, heads: Packed) -> int:
         start, user = heads.bounds[i] // 8, users[slot]
         if not _is_whole(words, start, heads.bounds[i + 1] // 8, USER_WORDS):
             return i
-        _copy(words, start + _PREFIX, user_words, slot * _USER_STRIDE, USER_WORDS)
+        sums = start + _PREFIX
+        copy_span(words, sums, sums + USER_WORDS, user_words, slot * _USER_STRIDE)
         if not (0 <= user.records <= MAX_POSTS and 0 <= user.first < NEVER):
             return i
         user.stored_pages[0], user.stored_pages[1] = page_range(user.first, user.records)
@@ -211,7 +211,7 @@ def decode_records(arena: Arena, slots: Array, pages: Array, values: Packed, fre
             if post.hour >= 24 or post.id_size < 0 or byte + extra_size(post) > 8 * stop:
                 return ~index
             post.extra = free + byte - first_byte
-            _copy(data, byte, heap, post.extra, extra_size(post))
+            copy_span(data, byte, byte + extra_size(post), heap, post.extra)
             byte += extra_size(post)
             id_hashes[place] = np.uint32(id_hash(post, heap))
         free += byte - first_byte

@@ -17,11 +17,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earlyrisk.errors import RedisFullError, StateError
+from earlyrisk.settings import RETENTION_DAYS
 from earlyrisk.state.codec import summary_of
 from earlyrisk.state.redis_client import Client, Command, Connection, connection_for, redis_errors
 from earlyrisk.state.store import HEAD_SHARDS, SHARDS, Changes, StaleError, is_head, shards_of
 
-IDLE_SECONDS = 35 * 86400
+IDLE_SECONDS = RETENTION_DAYS * 86400
 _RENEW_SECONDS = 600
 _EXPIRY_GAP_SECONDS = 10  # Redis stops while it frees an expired key, so they go one at a time
 _PLACEHOLDER = b"\xfe"  # keeps an empty shard in being, so that a lost one shows

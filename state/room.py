@@ -5,26 +5,35 @@ from typing import TypeVar, cast
 import numpy as np
 
 from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.packed import copy_span
 from earlyrisk.models.rows import Rows
-from earlyrisk.state.records import Arena, User
+from earlyrisk.state.records import Arena, Posts, User
+from earlyrisk.state.window import extra_size
 
 _Array = TypeVar("_Array", bound=Array)
-_LEAST_BYTES = 1 << 20
+_LEAST_BYTES, _SMALL_BYTES = 1 << 20, 128 << 20
 
 
 def grown(array: _Array, size: int) -> _Array:
     if size <= len(array):
         return array
-    larger = np.empty(max(2 * size, _LEAST_BYTES // array.itemsize), array.dtype)
+    # Memory costs nothing until it is written to, but each copy touches it all afresh.
+    ample = min(max(8 * size * array.itemsize, _LEAST_BYTES), _SMALL_BYTES) // array.itemsize
+    larger = np.empty(max(2 * size, ample), array.dtype)
     larger[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
     return cast(_Array, larger)
+
+
+@inlined
+def _room_for(records: int) -> int:
+    return records + records // 4 + 4
 
 
 @inlined
 def _new_room(user: User, records: int) -> int:
     """0 if the user's room will do. It keeps some to spare, so that moves are rare."""
     fits = records + records // 8 <= user.room[1] - user.room[0]
-    return 0 if fits else records + records // 4 + 4
+    return 0 if fits else _room_for(records)
 
 
 @compiled
@@ -53,7 +62,45 @@ def move_to_room(arena: Arena, full: Array, free: int, loaded: bool) -> None:
         if size:
             user.room[0], user.room[1] = free, free + size
             free += size
-        to = user.room[0]
-        for i in range(user.records if loaded else 0):
-            posts[to + i], id_hashes[to + i] = posts[user.start + i], id_hashes[user.start + i]
-        user.start = to
+        _move_to_front(user, posts, id_hashes, user.records if loaded else 0)
+
+
+@inlined
+def _move_to_front(user: User, posts: Posts, id_hashes: Array, records: int) -> None:
+    to = user.room[0]
+    for i in range(records):
+        posts[to + i], id_hashes[to + i] = posts[user.start + i], id_hashes[user.start + i]
+    user.start = to
+
+
+@inlined
+def _room_kept(user: User) -> int:
+    return int(min(user.room[1] - user.room[0], _room_for(user.records)))
+
+
+@compiled
+def room_needed(users: Rows[User]) -> int:
+    """How many records' room `move_together` would leave."""
+    needed = 0
+    for user in users:
+        needed += _room_kept(user)
+    return needed
+
+
+@compiled
+def move_together(arena: Arena, slots: Array, new_heap: Array) -> tuple[int, int]:
+    """Move the windows together, and their ids to `new_heap`. Returns how much of each is used.
+
+    `slots` are in the order of their rooms.
+    """
+    users, posts, id_hashes, heap = arena
+    free = heap_free = 0
+    for slot in slots:
+        user = users[slot]
+        user.room[0], user.room[1] = free, free + _room_kept(user)
+        free = user.room[1]
+        _move_to_front(user, posts, id_hashes, user.records)
+        for post in posts[user.start : user.start + user.records]:
+            start, post.extra = post.extra, heap_free
+            heap_free = copy_span(heap, start, start + extra_size(post), new_heap, heap_free)
+    return free, heap_free

@@ -91,8 +91,8 @@ def test_a_bad_record_gets_a_reason_that_does_not_quote_it(bad, reason):
     with pytest.raises(RejectedError, match=reason) as caught:
         decode(bad)
     assert "marker" not in str(caught.value)
-    events, reasons = decode_all([record(), bad, record()])
-    assert (len(events), reasons) == (2, {1: str(caught.value)})
+    events, reasons = decode_all([record(), bad, record(), record(), bad])
+    assert (len(events), reasons) == (3, dict.fromkeys((1, 4), str(caught.value)))
 
 
 def test_the_published_schemas_are_current():

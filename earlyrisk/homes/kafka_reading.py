@@ -12,6 +12,7 @@ from earlyrisk.homes.home import POLL_SECONDS
 from earlyrisk.settings import Settings
 from earlyrisk.stream.kafka.clients import client_options, close_briefly, kafka_errors
 from earlyrisk.stream.kafka.fetches import Fetches
+from earlyrisk.stream.kafka.records import Records
 from earlyrisk.stream.kafka.sender import TIMEOUT_SECONDS
 
 _FETCH_BYTES = 1 << 16  # a broker sends a whole batch, however large
@@ -20,7 +21,7 @@ _Result = TypeVar("_Result")
 
 def read_from(
     settings: Settings, name: str, starts: dict[int, int], follow: bool = True
-) -> Iterator[dict[int, list[Any]]]:
+) -> Iterator[dict[int, Records]]:
     """Committed records by partition, from these offsets on. While following, there may be none."""
     places = [TopicPartition(settings.topic(name), number) for number in starts]
     wait = POLL_SECONDS if follow else 0.02
@@ -79,7 +80,7 @@ class _Reader:
     def position(self, place: TopicPartition) -> int:
         return int(self.run(self.consumer.position(place)))
 
-    def take(self, places: list[TopicPartition], seconds: float) -> dict[Any, list[Any]]:
+    def take(self, places: list[TopicPartition], seconds: float) -> dict[Any, Records]:
         return self.run(self._fetches.take(places, seconds))
 
 

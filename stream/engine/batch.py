@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,20 +12,22 @@ from earlyrisk.events import MAX_AHEAD, Control, Event, Post
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.own_words import own_words
+from earlyrisk.models.packed import Packed, pack, unpack
 from earlyrisk.models.rows import new_rows
 from earlyrisk.models.scorer import Scores, score_texts
-from earlyrisk.models.signal import MISSING
 from earlyrisk.models.signals import POST, SIGNALS
 from earlyrisk.models.symptoms import STATEMENTS
+from earlyrisk.settings import TIMEZONE
 from earlyrisk.state.records import Posts
 from earlyrisk.stream.engine.fields import fill_fields, local_clock, micros
 
 FUTURE_REASON = "`created_at` is more than a day after its arrival"
+_MOST_AHEAD = MAX_AHEAD // timedelta(microseconds=1)
 
 
 @dataclass
 class Batch:
-    user_ids: list[str]
+    users: Packed  # the id of each event's
     records: Posts  # `extra` points into `extras`
     extras: Array
     backfill: Array
@@ -36,11 +39,30 @@ class Batch:
     def __len__(self) -> int:
         return len(self.records)
 
+    @cached_property
+    def user_ids(self) -> list[str]:
+        return unpack(self.users)
+
     @classmethod
     def of_scored(cls, user_ids: list[str], records: Posts, extras: Array) -> "Batch":
         """Posts that were scored before, to be judged again as if they were live."""
-        never = np.zeros(len(records), bool)
-        return cls(user_ids, records, extras, never, {}, records["at"], never, rounded(records))
+        users, never = pack(user_ids), np.zeros(len(records), bool)
+        return cls(users, records, extras, never, {}, records["at"], never, rounded(records))
+
+
+class Unscored(NamedTuple):
+    """All that a batch needs of its events, so that they can be dropped before it is scored.
+
+    Scoring pushes them out of the processor's cache, and then each use of one takes twice as long.
+    """
+
+    users: Packed
+    records: Posts
+    extras: Array
+    backfill: Array
+    controls: dict[int, Control]  # by index
+    weekend: Array
+    texts: Packed
 
 
 def rounded(records: Posts) -> Scores:
@@ -53,25 +75,7 @@ def full_texts(posts: Sequence[Post]) -> list[str]:
     return [f"{post.title}\n{post.text}" if post.title else post.text for post in posts]
 
 
-def score_posts(posts: Sequence[Post], model: Model, timezone: str) -> tuple[Posts, Scores]:
-    """Records that hold each post's time and what its text scored."""
-    records = new_rows(POST, len(posts))
-    records["at"] = at = micros([post.created_at for post in posts])
-    records["hour"], weekend = local_clock(posts, at, timezone)
-    flags = bytes([MISSING % 256 if post.is_repost is None else post.is_repost for post in posts])
-    records["is_repost"] = np.frombuffer(flags, np.int8)
-    texts = own_words(full_texts(posts))
-    scores = score_texts(model.scorer, texts, weekend, records)
-    for signal in SIGNALS:
-        if signal.read:
-            signal.read(records, texts)
-    return records, scores
-
-
-def make_batch(
-    events: Sequence[Event], model: Model, arrivals: Array | int, timezone: str = "UTC"
-) -> Batch:
-    """`arrivals` are epoch microseconds, one for each event or one for all."""
+def unscored_of(events: Sequence[Event], timezone: str) -> Unscored:
     controls: dict[int, Control] = {}
     posts: Any = events
     if Control in set(map(type, events)):
@@ -80,11 +84,24 @@ def make_batch(
         for i, control in controls.items():
             posts[i] = Post(control.post_id or "-", control.user_id, control.created_at, "")
 
-    records, scores = score_posts(posts, model, timezone)
+    records = new_rows(POST, len(posts))
     extras, backfill = fill_fields(records, posts)
+    records["at"] = at = micros([post.created_at for post in posts])
+    records["hour"], weekend = local_clock(posts, at, timezone)
+    users, texts = pack([post.user_id for post in posts]), own_words(full_texts(posts))
+    return Unscored(users, records, extras, backfill, controls, weekend, texts)
 
-    arrivals = np.broadcast_to(arrivals, len(posts))
-    future = records["at"] > arrivals + MAX_AHEAD // timedelta(microseconds=1)
+
+def score_batch(unscored: Unscored, model: Model, arrivals: Array | int) -> Batch:
+    """`arrivals` are epoch microseconds, one for each event or one for all."""
+    users, records, extras, backfill, controls, weekend, texts = unscored
+    scores = score_texts(model.scorer, texts, weekend, records)
+    for signal in SIGNALS:
+        if signal.read:
+            signal.read(records, texts)
+
+    arrivals = np.full(len(records), arrivals)
+    future = records["at"] > arrivals + _MOST_AHEAD
     for i, control in list(controls.items()):
         future[i] &= not control.is_withdrawal
         if control.is_about_a_post:
@@ -94,5 +111,15 @@ def make_batch(
             mark["deleted"], mark["restores"] = True, control.type == "restore_post"
             records[i : i + 1].view(np.uint8)[:] = mark.view(np.uint8)
             del controls[i]
-    user_ids = [post.user_id for post in posts]
-    return Batch(user_ids, records, extras, backfill, controls, arrivals, future, scores)
+    return Batch(users, records, extras, backfill, controls, arrivals, future, scores)
+
+
+def make_batch(
+    events: Sequence[Event], model: Model, arrivals: Array | int, timezone: str = TIMEZONE
+) -> Batch:
+    return score_batch(unscored_of(events, timezone), model, arrivals)
+
+
+def score_posts(posts: Sequence[Post], model: Model, timezone: str) -> tuple[Posts, Scores]:
+    batch = make_batch(posts, model, 0, timezone)
+    return batch.records, batch.scores

@@ -6,27 +6,36 @@ The engine has no clock, and reaches its windows only through the store that it 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from earlyrisk.events import Alert, Control, Verdict
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
+from earlyrisk.models.packed import Packed, pack
 from earlyrisk.models.rows import Rows, copy_of
 from earlyrisk.models.signals.statements import kinds_in
 from earlyrisk.models.times import NEVER
 from earlyrisk.settings import CACHE_MB
 from earlyrisk.state.cache import WindowCache
+from earlyrisk.state.names import ABSENT
 from earlyrisk.state.records import User
 from earlyrisk.state.store import MemoryStore, Store, head_names
 from earlyrisk.state.window import ADDED
 from earlyrisk.stream.engine import judge
 from earlyrisk.stream.engine.batch import FUTURE_REASON, Batch
 from earlyrisk.stream.engine.consent import IGNORED_OPT_IN
-from earlyrisk.stream.engine.episode import BASES, Moment, advance, watch_for
+from earlyrisk.stream.engine.episode import BASES, Happening, Moment, advance, watch_for
 from earlyrisk.stream.engine.evidence import alert_for
 from earlyrisk.stream.engine.risk import View, assessor_for
-from earlyrisk.stream.engine.snapshot import Snapshot, snapshot_of
+from earlyrisk.stream.engine.snapshot import (
+    Findings,
+    Snapshot,
+    findings_of,
+    post_id_in,
+    snapshot_of,
+)
 from earlyrisk.stream.engine.standing import Standing
 
 CACHE_BYTES = CACHE_MB << 20
@@ -55,6 +64,13 @@ class Result:
         return int(np.count_nonzero((self.judgements["outcome"] == ADDED) & ~readable))
 
 
+class _Loaded(NamedTuple):
+    """A user whose window is in memory."""
+
+    id: str
+    slot: int
+
+
 class Engine:
     def __init__(
         self,
@@ -78,7 +94,7 @@ class Engine:
         if positions is None:
             positions = self.position + np.arange(len(batch))
             self.position += len(batch)
-        slots, records = self.load(batch.user_ids), copy_of(batch.records)
+        slots, records = self._load(batch.users), copy_of(batch.records)
         records["position"] = positions
         records["extra"] += self.windows.add_to_heap(batch.extras)
         work = judge.work_for(records, slots, positions, batch.backfill, views)
@@ -89,72 +105,90 @@ class Engine:
         start, arena, assessor = 0, self.windows.arena, self._assessor
         for stop in (*batch.controls, len(batch)):
             while (i := judge.judge(work, start, stop, arena, assessor, self.watermark)) < stop:
-                self._look_at_post(batch.user_ids[i], work, i, result)
+                self._look_at_post(self._at(slots[i]), work, i, result)
                 start = i + 1
             if stop < len(batch) and not batch.future[stop]:
-                self._control(batch, stop, int(positions[stop]), result)
+                self._control(self._at(slots[stop]), batch, stop, int(positions[stop]), result)
             start = stop + 1
         return result
 
-    def load(self, user_ids: Sequence[str]) -> Array:
-        """Have these users' windows in memory, under their standings. Returns their slots."""
-        cached = len(self.windows.user_ids)
-        slots = self.windows.slots(user_ids)
-        if loaded := self.windows.user_ids[cached:]:
-            if self.needs_opt_in:
-                self.windows.arena.users["scoring_from"][cached : cached + len(loaded)] = NEVER
-            for user_id in self.standings.keys() & loaded:
-                self._apply_standing(user_id)
-        return slots
+    def load(self, user_ids: Sequence[str]) -> None:
+        """Have these users' windows in memory, under their standings."""
+        self._find(user_ids)
 
     def standing(self, user_id: str) -> Standing:
         return self.standings.get(user_id) or Standing()
 
     def snapshot(self, user_id: str) -> Snapshot:
         """The user's window as it stands, assessed."""
-        slot = self.windows.slot_of.get(user_id)
-        if slot is None:
-            slot = int(self.load([user_id])[0])
-        return snapshot_of(self.windows.arena, slot, self._assessor)
+        return self._snapshot(self._find([user_id])[0])
 
     def snapshots(self) -> Iterator[tuple[str, Snapshot]]:
         """Of every user who has a window, saved or not, by id. It changes nothing."""
-        store, cached = self.windows.store, self.windows.slot_of
+        store, names = self.windows.store, self.windows.names
+        cached = {name.decode(): slot for slot, name in enumerate(names.of(np.arange(len(names))))}
         user_ids = sorted({name.decode() for name in head_names(store)}.union(cached))
         reader = Engine(self.model, store, self.standings, self.needs_opt_in)
         for start in range(0, len(user_ids), _USERS_AT_ONCE):
             chunk = user_ids[start : start + _USERS_AT_ONCE]
             reader.windows.clear()
-            reader.load([user_id for user_id in chunk if user_id not in cached])
+            stored = dict(reader._find([user_id for user_id in chunk if user_id not in cached]))
             for user_id in chunk:
-                window = (self if user_id in cached else reader).snapshot(user_id)
+                owner, slots = (self, cached) if user_id in cached else (reader, stored)
+                window = owner._snapshot(_Loaded(user_id, slots[user_id]))
                 if window.has_state or len(window.records):
                     yield user_id, window
 
     def drop_idle(self, user_ids: list[str]) -> None:
         """Forget these users' windows, unless they have changed since the last save."""
-        self.load(user_ids)
-        for user_id in user_ids:
-            if self._user(user_id).changed_from == NEVER:
-                self.forget(user_id)
+        for who in self._find(user_ids):
+            if self._user(who).changed_from == NEVER:
+                self.forget(who.id)
 
     def forget(self, user_id: str) -> None:
-        """Empty a loaded window. The next save deletes it from the store."""
-        self.windows.forget(user_id)
-        self._apply_standing(user_id)
+        """Empty a window. The next save deletes it from the store."""
+        (who,) = self._find([user_id])
+        self.windows.forget(who.slot)
+        self._apply_standing(who)
 
     def save(self, now: int = 0, cache_bytes: int = CACHE_BYTES) -> None:
         """Write changed windows to the store, and drop them from memory if they take too much."""
         self.windows.save(self.position, now)
-        if self.windows.bytes_used > cache_bytes:
+        if not self.windows.fits_in(cache_bytes):
             self.windows.clear()
 
-    def _user(self, user_id: str) -> User:
-        return self.windows.arena.users[self.windows.slot_of[user_id]]
+    def _load(self, users: Packed) -> Array:
+        """Their slots, with room for a post for each time that a user is named."""
+        first = len(self.windows.names)
+        slots, loaded = self.windows.slots(users)
+        if loaded and self.needs_opt_in:
+            self.windows.arena.users["scoring_from"][first : first + len(loaded)] = NEVER
+        for slot, user_id in enumerate(map(bytes.decode, loaded), first):
+            if user_id in self.standings:
+                self._apply_standing(_Loaded(user_id, slot))
+        return slots
 
-    def _apply_standing(self, user_id: str) -> None:
+    def _find(self, user_ids: Sequence[str]) -> list[_Loaded]:
+        slots = self.windows.names.find(users := pack(user_ids))
+        if ABSENT in slots:
+            slots = self._load(users)
+        return list(map(_Loaded, user_ids, slots.tolist()))
+
+    def _at(self, slot: int) -> _Loaded:
+        return _Loaded(self.windows.names[slot], int(slot))
+
+    def _findings(self, who: _Loaded) -> Findings:
+        return findings_of(self.windows.arena, who.slot, self._assessor)
+
+    def _user(self, who: _Loaded) -> User:
+        return self.windows.arena.users[who.slot]
+
+    def _snapshot(self, who: _Loaded) -> Snapshot:
+        return snapshot_of(self.windows.arena, who.slot, self._assessor)
+
+    def _apply_standing(self, who: _Loaded) -> None:
         """Tell the kernel whose posts it may score, and at which it must stop."""
-        user, standing = self._user(user_id), self.standing(user_id)
+        user, standing = self._user(who), self.standing(who.id)
         user.scoring_from = standing.consent.scoring_from(self.needs_opt_in)
         user.since, user.has_withdrawn = standing.since, standing.consent.has_withdrawn
         user.dismissed_until, episode = standing.dismissed_until, standing.episode
@@ -162,34 +196,34 @@ class Engine:
         watch = watch_for(episode, user.end, self._policy)
         user.watch_above, user.watch_below, user.watch_until = watch
 
-    def _look_at_post(self, user_id: str, work: judge.Work, i: int, result: Result) -> None:
+    def _look_at_post(self, who: _Loaded, work: judge.Work, i: int, result: Result) -> None:
         record, judgement = work.records[i], work.judgements[i]
         now, before, at = int(judgement.stated), int(judgement.stated_before), int(record.at)
         stated = dict.fromkeys(kinds_in(now & ~before), at)
-        if stated and self.standing(user_id).uncover(at):
-            self._apply_standing(user_id)
+        if stated and self.standing(who.id).uncover(at):
+            self._apply_standing(who)
 
-        window = self.snapshot(user_id)
-        trigger = f"{record.edited_at} {window.post_ids(work.records[i : i + 1])[0]}"
-        moment = window.moment("deletion" if record.deleted else "post", trigger)
+        post_id = post_id_in(self.windows.arena.heap, record.extra, record.id_size)
+        happening: Happening = "deletion" if record.deleted else "post"
+        moment = self._findings(who).moment(happening, f"{record.edited_at} {post_id}")
         moment = moment._replace(stated=stated, retracted=frozenset(kinds_in(before & ~now)))
-        self._advance(user_id, moment, window, i, result)
-        user = self._user(user_id)
+        self._advance(who, moment, i, result)
+        user = self._user(who)
         # A deletion opens nothing, so what else the window states must wait for the next post.
         user.statements_seen, judgement.bases = not record.deleted, user.bases
 
-    def _control(self, batch: Batch, i: int, position: int, result: Result) -> None:
-        user_id, event = batch.user_ids[i], batch.controls[i]
+    def _control(self, who: _Loaded, batch: Batch, i: int, position: int, result: Result) -> None:
+        event = batch.controls[i]
         result.judgements[i].outcome = judge.CONTROL
-        standing = self.standing(user_id)
+        standing = self.standing(who.id)
         if position < self.watermark or position <= standing.since:
             return  # its effect is in the standing already
         at, arrival = int(batch.records[i].at), int(batch.arrivals[i])
         if event.type == "review":
-            self._review(user_id, event, at, arrival, i, result)
+            self._review(who, event, at, arrival, i, result)
             return
 
-        consent, end = standing.consent, self._end_of(user_id)
+        consent, end = standing.consent, self._end_of(who)
         if event.type == "opt_in":
             was_barred = consent.scoring_from(self.needs_opt_in) == NEVER
             consent.opt_in(at, arrival)
@@ -200,50 +234,49 @@ class Engine:
         elif not (empties := consent.withdraw(event, at, arrival, end)):
             return
 
-        self.standings[user_id] = standing
-        result.changed.add(user_id)
+        self.standings[who.id] = standing
+        result.changed.add(who.id)
         if empties:
             standing.since = position
-            self.windows.forget(user_id)
+            self.windows.forget(who.slot)
         if event.type in ("erase_user", "opt_out"):
             moment = Moment(event.type, end, f"{event.type} {at}")
-            self._advance(user_id, moment, self.snapshot(user_id), i, result)
+            self._advance(who, moment, i, result)
             standing.episodes, standing.by_hand = [], None
-            result.erased.append(user_id)
-        self._apply_standing(user_id)
+            result.erased.append(who.id)
+        self._apply_standing(who)
 
     def _review(
-        self, user_id: str, event: Control, at: int, arrival: int, i: int, result: Result
+        self, who: _Loaded, event: Control, at: int, arrival: int, i: int, result: Result
     ) -> None:
-        standing, end = self.standing(user_id), self._end_of(user_id)
+        standing, end = self.standing(who.id), self._end_of(who)
         dismissed_until = standing.dismissed_until
         happening = standing.review(event, at, arrival, end)
         if not (happening and event.verdict):
             return
-        self.standings[user_id] = standing
-        result.changed.add(user_id)
+        self.standings[who.id] = standing
+        result.changed.add(who.id)
         result.verdicts.append(event.verdict)
-        self._apply_standing(user_id)
+        self._apply_standing(who)
         if happening != "review" or standing.dismissed_until < dismissed_until:
-            window = self.snapshot(user_id)
-            moment = window.moment(happening, f"review {at}")._replace(end=end)
-            self._advance(user_id, moment, window, i, result)
+            moment = self._findings(who).moment(happening, f"review {at}")._replace(end=end)
+            self._advance(who, moment, i, result)
 
-    def _end_of(self, user_id: str) -> int:
+    def _end_of(self, who: _Loaded) -> int:
         """The window's end, even if the window has been lost."""
-        return max(int(self._user(user_id).end), self.standing(user_id).episode.told_at)
+        return max(int(self._user(who).end), self.standing(who.id).episode.told_at)
 
-    def _advance(
-        self, user_id: str, moment: Moment, window: Snapshot, i: int, result: Result
-    ) -> None:
-        standing = self.standing(user_id)
-        episode, changes = advance(user_id, standing.episode, moment, self._policy)
+    def _advance(self, who: _Loaded, moment: Moment, i: int, result: Result) -> None:
+        standing = self.standing(who.id)
+        episode, changes = advance(who.id, standing.episode, moment, self._policy)
         if not episode.id:
             return
+        if changes and self._makes_alerts:
+            window = self._snapshot(who)
+            for change in changes:
+                result.alerts.append(alert_for(who.id, change, moment.end, window, self.model))
+                result.triggers.append(i)
         standing.keep(episode)
-        self.standings[user_id] = standing
-        self._apply_standing(user_id)
-        result.changed.add(user_id)
-        for change in changes if self._makes_alerts else ():
-            result.alerts.append(alert_for(user_id, change, moment.end, window, self.model))
-            result.triggers.append(i)
+        self.standings[who.id] = standing
+        self._apply_standing(who)
+        result.changed.add(who.id)

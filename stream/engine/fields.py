@@ -9,20 +9,22 @@ import zlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from earlyrisk.events import Post, seconds, zone
-from earlyrisk.models.compiled import Array
-from earlyrisk.models.packed import pack_bytes
+from earlyrisk.models.compiled import Array, compiled
 from earlyrisk.models.signal import MISSING
 from earlyrisk.models.signals.network import RATIO_SCALE, VISUAL_SCALE
 from earlyrisk.models.times import DAY, HOUR, LONG_AGO, SECOND
+from earlyrisk.state.records import Posts
+from earlyrisk.state.window import extra_size
 
 _LARGEST = 2**31 - 1
 _MALE, _FEMALE = ("m", "male", "man", "男", "0", "0.0"), ("f", "female", "woman", "女", "1", "1.0")
 
-_pack_common = struct.Struct("8q").pack
+_pack_common = struct.Struct("9q").pack
 _pack_profile = struct.Struct("7q").pack
 
 
@@ -68,11 +70,12 @@ def _offset_at(timezone: tzinfo, quarter: int) -> int:
     return offset // timedelta(microseconds=1)
 
 
-def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
+def fill_fields(records: Posts, posts: Sequence[Post]) -> tuple[Array, Array]:
     """Returns the ids and images that the records point into, and which posts are backfill."""
     extras, rows, profiles = [], [], []
     for post in posts:
-        extra, visual, profile = str(post.post_id).encode(), post.visual, post.profile
+        post_id: Any = post.post_id  # a string, once the post has been made
+        extra, visual, profile = post_id.encode(), post.visual, post.profile
         extras.append(extra + _visual_sums(visual) if visual else extra)
         rows.append(
             _pack_common(
@@ -81,6 +84,7 @@ def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
                 # Counted from long ago, so that any edit beats a post that was never edited.
                 0 if post.edited_at is None else round(seconds(post.edited_at) * SECOND) - LONG_AGO,
                 platform_code(post.platform) if post.platform else 0,
+                MISSING if post.is_repost is None else post.is_repost,
                 MISSING if post.reposts is None else post.reposts,
                 MISSING if post.replies is None else post.replies,
                 profile is not None,
@@ -98,29 +102,34 @@ def fill_fields(records: Array, posts: Sequence[Post]) -> tuple[Array, Array]:
                     if (ratio := profile.mutual_ratio) is None
                     else round(ratio * RATIO_SCALE),
                     MISSING if profile.gender is None else _gender_code(profile.gender),
-                    MISSING if profile.name_length is None else min(profile.name_length, 127),
+                    MISSING if profile.name_length is None else profile.name_length,
                 )
             )
-
-    id_size, images, edited_at, platform, *counts, has_profile, backfill = _columns(rows, 8)
-    records["id_size"], records["images"] = id_size, images
-    records["edited_at"], records["platform"] = edited_at, platform
-    records["reposts"], records["replies"] = np.minimum(counts, _LARGEST)
-    records["has_profile"] = has_profile
-    if profiles:
-        given, columns = np.flatnonzero(has_profile), _columns(profiles, 7)
-        records["profile"][given] = np.minimum(columns[:4], _LARGEST).T
-        for name, column in zip(
-            ("mutual_ratio", "gender", "name_length"), columns[4:], strict=True
-        ):
-            records[name][given] = column
-    packed = pack_bytes(extras)
-    records["extra"] = packed.bounds[:-1]
-    return packed.data, backfill.astype(np.bool_)
+    backfill = _store(records, _table(rows, 9), _table(profiles, 7))
+    return np.frombuffer(b"".join(extras), np.uint8), backfill
 
 
-def _columns(rows: list[bytes], width: int) -> Array:
-    return np.frombuffer(b"".join(rows), np.int64).reshape(-1, width).T
+def _table(rows: list[bytes], width: int) -> Array:
+    return np.frombuffer(b"".join(rows), np.int64).reshape(-1, width)
+
+
+@compiled
+def _store(records: Posts, rows: Array, profiles: Array) -> Array:
+    backfill = np.empty(len(records), np.bool_)
+    extra = with_profile = 0
+    for i, record in enumerate(records):
+        row = rows[i]
+        record.id_size, record.images, record.edited_at, record.platform = row[:4]
+        record.is_repost, reposts, replies, record.has_profile, backfill[i] = row[4:]
+        record.reposts, record.replies = min(reposts, _LARGEST), min(replies, _LARGEST)
+        record.extra, extra = extra, extra + extra_size(record)
+        if record.has_profile:
+            profile, with_profile = profiles[with_profile], with_profile + 1
+            for count in range(len(record.profile)):
+                record.profile[count] = min(profile[count], _LARGEST)
+            record.mutual_ratio, record.gender, name_length = profile[4:]
+            record.name_length = min(name_length, 127)
+    return backfill
 
 
 def _gender_code(gender: str | float) -> int:

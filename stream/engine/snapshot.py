@@ -1,6 +1,7 @@
 """A copy of one user's window and its assessment, for the episode's rules and for people."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -8,35 +9,44 @@ from earlyrisk.models.compiled import Array, compiled
 from earlyrisk.models.features import FEATURES
 from earlyrisk.models.fusion import risk_of
 from earlyrisk.models.rows import Rows, copy_of, new_rows
+from earlyrisk.models.signals import POST
 from earlyrisk.models.signals.network import fill_features
 from earlyrisk.models.signals.statements import STATEMENT_KINDS, clear_statements
 from earlyrisk.models.step_two import TWO_STEP, twelve_numbers
 from earlyrisk.models.times import LONG_AGO
-from earlyrisk.state.records import Arena, Posts, User
+from earlyrisk.state.records import USER, Arena, Posts, User
 from earlyrisk.stream.engine.episode import Happening, Moment, Statements
 from earlyrisk.stream.engine.pattern import FINDINGS, carrying_signals, find_pattern
 from earlyrisk.stream.engine.risk import VIEW, Assessor, Rules, View, assess
 
 
 @dataclass
-class Snapshot:
+class Findings:
+    """All that the episode's rules need to know of a window."""
+
+    end: int
+    excess: float  # of the risk over its threshold, in log-odds
+    pattern: str  # one of pattern.FINDINGS
+    statements: Statements  # that no dismissal covers
+
+    def moment(self, happening: Happening, trigger: str = "") -> Moment:
+        holds = self.pattern == "holds"
+        return Moment(happening, self.end, trigger, self.excess, holds, self.statements)
+
+
+@dataclass
+class Snapshot(Findings):
     user: User
     records: Posts  # marks of deletion included
     heap: Array
     view: View
     two_step: Array  # the paper's 12 numbers, over all posts
-    pattern: str  # one of pattern.FINDINGS
     carrying_signals: int
-    statements: Statements  # that no dismissal covers
     rules: Rules
 
     @property
     def has_state(self) -> bool:
         return self.end != LONG_AGO
-
-    @property
-    def end(self) -> int:
-        return int(self.user.end)
 
     @property
     def posts(self) -> int:
@@ -45,10 +55,6 @@ class Snapshot:
     @property
     def odds(self) -> float:
         return float(self.view.odds)
-
-    @property
-    def excess(self) -> float:
-        return float(self.view.odds - self.view.threshold)
 
     @property
     def is_above(self) -> bool:
@@ -76,40 +82,65 @@ class Snapshot:
         return copy_of(self.records, (self.records["at"] > time) & ~self.records["deleted"])
 
     def post_ids(self, posts: Posts) -> list[str]:
-        places, heap = (
-            zip(posts["extra"].tolist(), posts["id_size"].tolist(), strict=True),
-            self.heap,
-        )
-        return [str(heap.data[at : at + size], "utf-8", "replace") for at, size in places]
+        places = zip(posts["extra"].tolist(), posts["id_size"].tolist(), strict=True)
+        return [post_id_in(self.heap, *place) for place in places]
 
-    def moment(self, happening: Happening, trigger: str = "") -> Moment:
-        holds = self.pattern == "holds"
-        return Moment(happening, self.end, trigger, self.excess, holds, self.statements)
+
+def post_id_in(heap: Array, start: int, size: int) -> str:
+    return str(heap.data[start : start + size], "utf-8", "replace")
+
+
+def findings_of(arena: Arena, slot: int, assessor: Assessor) -> Findings:
+    dates = np.empty(len(STATEMENT_KINDS), np.int64)
+    end, excess, finding = _examine(arena, slot, assessor, dates)
+    newest = zip(STATEMENT_KINDS, dates.tolist(), strict=True)
+    statements = {kind: at for kind, at in newest if at != LONG_AGO}
+    return Findings(end, excess, FINDINGS[finding], statements)
 
 
 def snapshot_of(arena: Arena, slot: int, assessor: Assessor) -> Snapshot:
-    user, view = copy_of(arena.users, slice(slot, slot + 1))[0], new_rows(VIEW, 1)
-    numbers, dates = np.empty(len(TWO_STEP)), np.empty(len(STATEMENT_KINDS), np.int64)
-    finding, signals = _examine(arena, slot, assessor, view, numbers, dates)
-    records = copy_of(arena.posts, slice(user.start, user.start + user.records))
-    newest = zip(STATEMENT_KINDS, dates.tolist(), strict=True)
-    statements = {kind: at for kind, at in newest if at != LONG_AGO}
-    found = FINDINGS[finding], signals, statements
-    return Snapshot(user, records, arena.heap, view[0], numbers, *found, assessor.rules)
+    findings = findings_of(arena, slot, assessor)
+    users, views, two_step = new_rows(USER, 1), new_rows(VIEW, 1), np.empty(len(TWO_STEP))
+    records, signals = _copy(arena, slot, assessor, users, views, two_step)
+    return Snapshot(
+        **vars(findings),
+        user=users[0],
+        records=cast(Posts, records.view(POST)),
+        heap=arena.heap,
+        view=views[0],
+        two_step=two_step,
+        carrying_signals=signals,
+        rules=assessor.rules,
+    )
 
 
 @compiled
-def _examine(
-    arena: Arena, slot: int, assessor: Assessor, views: Rows[View], numbers: Array, dates: Array
-) -> tuple[int, int]:
+def _examine(arena: Arena, slot: int, assessor: Assessor, dates: Array) -> tuple[int, float, int]:
+    """It leaves the assessment in `assessor.view`, and each kind's newest statement in `dates`."""
     user, posts = arena.users[slot], arena.posts
     rules, step_two, networks, view, _, _ = assessor
     assess(user, posts, rules, step_two, networks, view)
-    fill_features(user, posts, view.features)
-    twelve_numbers(user.periods, user.pairs, True, numbers)
-    views[0], dates[:] = view, LONG_AGO
+    dates[:] = LONG_AGO
     for at in range(user.start, user.start + user.records if user.statements else 0):
         stated = clear_statements(posts[at], rules.clear) * (posts[at].at > user.dismissed_until)
         for kind in range(len(dates)):
             dates[kind] = posts[at].at if stated >> kind & 1 else dates[kind]
-    return find_pattern(user, posts, arena.heap, assessor), carrying_signals(rules, view)
+    return user.end, view.odds - view.threshold, find_pattern(user, posts, arena.heap, assessor)
+
+
+@compiled
+def _copy(
+    arena: Arena,
+    slot: int,
+    assessor: Assessor,
+    users: Rows[User],
+    views: Rows[View],
+    numbers: Array,
+) -> tuple[Array, int]:
+    """Of the window that has just been examined. Returns its records and its carrying signals."""
+    user, (rules, _, _, view, _, _) = arena.users[slot], assessor
+    fill_features(user, arena.posts, view.features)
+    twelve_numbers(user.periods, user.pairs, True, numbers)
+    users[0], views[0] = user, view
+    records = arena.posts[user.start : user.start + user.records].view(np.uint64).copy()
+    return records, carrying_signals(rules, view)

@@ -10,25 +10,28 @@ from collections.abc import Callable, Iterator, Sequence
 from io import SEEK_CUR, BufferedIOBase, BytesIO
 from typing import Any, NamedTuple
 
+import google_crc32c
 import lz4.frame
+import numpy as np
 from aiokafka.codec import snappy_decode
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
-from aiokafka.record.default_records import DefaultRecord, DefaultRecordBatch
 
 from earlyrisk.errors import StateError
 from earlyrisk.events import MAX_RECORD_BYTES
+from earlyrisk.stream.kafka.records import Body, MalformedError, Records, whole_records
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-PIECE_BYTES = 1 << 20
-_RECORD_BYTES = 100  # in memory, beside its key and value
+PIECE_BYTES = 2 << 20  # so that a fetch that was not compressed makes one piece
+KEPT_BYTES = 2 * MAX_RECORD_BYTES  # of a longer record: its key and value, or enough to reject it
+_RECORD_BYTES = 100  # in memory, beside its own bytes
 
-# Of a batch's header: the first offset, the size of all that follows, the format, and the count.
-_HEADER = struct.Struct(">qi4xb40xi")
-_SIZE_ENDS, _CODEC_AT = 12, 22
+_HEADER = struct.Struct(">qi4xbIhiqqq6xi")
+_SIZE_ENDS, _CHECKSUM_ENDS = 12, 21
+_CODEC, _BROKER_TIME, _TRANSACTIONAL, _CONTROL = 0x07, 0x08, 0x10, 0x20  # in `attributes`
 _UNPACKERS: dict[int, Callable[[BytesIO], Any]] = {
     1: gzip.open,
     2: lambda packed: BytesIO(snappy_decode(packed.read())),  # it packs at most 22 bytes into one
@@ -37,110 +40,113 @@ _UNPACKERS: dict[int, Callable[[BytesIO], Any]] = {
 }
 
 
+class _Header(NamedTuple):
+    first_offset: int
+    size: int  # of all that follows it
+    version: int
+    checksum: int
+    attributes: int
+    last_offset: int  # counted from the first
+    first_timestamp: int
+    last_timestamp: int
+    producer: int
+    records: int
+
+    @property
+    def end(self) -> int:
+        return self.first_offset + self.last_offset + 1
+
+    def body(self, data: bytes | memoryview, records: int) -> Body:
+        is_broker_time = bool(self.attributes & _BROKER_TIME)
+        timestamp = self.last_timestamp if is_broker_time else self.first_timestamp
+        return Body(data, records, self.first_offset, timestamp, is_broker_time)
+
+
 class Piece(NamedTuple):
-    records: list[Any]  # each with `offset`, `timestamp`, `timestamp_type`, `key` and `value`
+    records: Records
     end: int  # where reading goes on
-    size: int  # unpacked
 
 
 def pieces_of(data: bytes, start: int, aborted: Sequence[tuple[int, int]]) -> Iterator[Piece]:
     """From offset `start`. `aborted` has the producer and first offset of aborted transactions."""
-    records: list[Any] = []
+    bodies: list[Body] = []
     size, end = 0, start
-    for part in _committed(data, aborted):
-        records += part.records
-        size, end = size + part.size + _RECORD_BYTES * len(part.records), max(end, part.end)
-        if records and records[0].offset < start:  # a fetch starts with a whole batch
-            records, size = [record for record in records if record.offset >= start], 0
-        if size >= PIECE_BYTES:
-            yield Piece(records, end, size)
-            records, size = [], 0
-    yield Piece(records, end, size)
+    try:
+        for header, packed in _committed(data, aborted):
+            for body in _unpacked(header, packed) if packed else ():
+                if size >= PIECE_BYTES:
+                    if len((piece := _piece(bodies, start, end)).records):
+                        yield piece
+                    bodies, size = [], 0
+                bodies.append(body)
+                size += len(body.data) + _RECORD_BYTES * body.records
+            end = max(end, header.end)
+        yield _piece(bodies, start, end)
+    except MalformedError as error:
+        raise StateError(_unreadable(error.args[0], "is damaged")) from None
 
 
-def _committed(data: bytes, aborted: Sequence[tuple[int, int]]) -> Iterator[Piece]:
+def _piece(bodies: list[Body], start: int, end: int) -> Piece:
+    """A fetch starts with a whole batch, and a piece may end amid one."""
+    records = Records.of(bodies).split_at(start)[1]
+    return Piece(records, max(end, int(records.offsets[-1]) + 1) if len(records) else end)
+
+
+def _committed(
+    data: bytes, aborted: Sequence[tuple[int, int]]
+) -> Iterator[tuple[_Header, memoryview | None]]:
+    """Every batch, with its body if its records count."""
     upcoming = sorted(aborted, key=lambda each: each[1], reverse=True)
     aborting: set[int] = set()
-    for packed, count in _whole_batches(data):
-        batch = DefaultRecordBatch(packed)
-        if not batch.validate_crc():
-            raise StateError(_unreadable(batch.base_offset, "is damaged"))
-        while upcoming and upcoming[-1][1] < batch.next_offset:
+    for header, packed in _whole_batches(data):
+        while upcoming and upcoming[-1][1] < header.end:
             aborting.add(upcoming.pop()[0])
-        if batch.is_control_batch:
+        is_aborted = header.attributes & _TRANSACTIONAL and header.producer in aborting
+        if is_aborted and header.attributes & _CONTROL:
             # Compaction may have emptied the marker of a transaction that it has removed.
-            if all(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in batch):
-                aborting.discard(batch.producer_id)
-        elif count and not (batch.is_transactional and batch.producer_id in aborting):
-            yield from _unpacked(batch, packed, count)
-            continue
-        yield Piece([], batch.next_offset, 0)
+            markers = Records.of([header.body(packed, header.records)])
+            if all(ControlRecord.parse(marker.key) == ABORT_MARKER for marker in markers):
+                aborting.discard(header.producer)
+        yield header, None if is_aborted or header.attributes & _CONTROL else packed
 
 
-def _whole_batches(data: bytes) -> Iterator[tuple[bytes, int]]:
-    """Each with its count of records. A fetch may end amid a batch."""
-    at = 0
+def _whole_batches(data: bytes) -> Iterator[tuple[_Header, memoryview]]:
+    """A fetch may end amid a batch."""
+    at, view = 0, memoryview(data)
     while at + _HEADER.size <= len(data):
-        offset, size, version, count = _HEADER.unpack_from(data, at)
-        if version != 2:
-            raise StateError(_unreadable(offset, "is in a format from before Kafka 0.11"))
-        if (stop := at + _SIZE_ENDS + size) > len(data):
+        header = _Header._make(_HEADER.unpack_from(data, at))
+        if header.version != 2:
+            why = "is in a format from before Kafka 0.11"
+            raise StateError(_unreadable(header.first_offset, why))
+        if (stop := at + _SIZE_ENDS + header.size) > len(data):
             return
-        yield data[at:stop], count
+        is_whole = google_crc32c.value(data[at + _CHECKSUM_ENDS : stop]) == header.checksum
+        if not (is_whole and stop >= at + _HEADER.size and header.records >= 0):
+            raise MalformedError(header.first_offset)
+        yield header, view[at + _HEADER.size : stop]
         at = stop
 
 
-def _unpacked(batch: Any, packed: bytes, count: int) -> Iterator[Piece]:
-    body: Any = None
-    plain, size = batch, len(packed)
-    if codec := batch.compression_type:
-        body = _UNPACKERS[codec](BytesIO(packed[_HEADER.size :]))
-        header, start = bytearray(packed[: _HEADER.size]), body.read(2 * PIECE_BYTES)
-        header[_CODEC_AT] -= codec
-        plain, size = DefaultRecordBatch(b"".join((header, start))), len(start)
-    if body is None or size < 2 * PIECE_BYTES:
-        try:
-            records = list(plain)
-        except UnicodeDecodeError:  # in the name of a header, which nothing here reads
-            pass
-        else:
-            yield Piece(records, batch.next_offset, size)
-            return
-    body = body or BytesIO(packed[_HEADER.size :])
-    body.seek(0)
-    yield from _one_by_one(batch, body, count)
+def _unpacked(header: _Header, packed: memoryview) -> Iterator[Body]:
+    if codec := header.attributes & _CODEC:
+        yield from _in_parts(header, _UNPACKERS[codec](BytesIO(packed)))
+    else:
+        yield header.body(packed, min(header.records, len(packed)))
 
 
-def _one_by_one(batch: Any, body: BufferedIOBase, count: int) -> Iterator[Piece]:
-    """Slower than aiokafka, which must have a whole batch in memory."""
-    for _ in range(count):
-        size = _varint(body)
-        stop = body.tell() + size
-        body.read(1)  # unused attributes
-        time, offset = batch.first_timestamp + _varint(body), batch.base_offset + _varint(body)
-        time = batch.max_timestamp if batch.timestamp_type else time
-        record = DefaultRecord(offset, time, batch.timestamp_type, _field(body), _field(body), [])
-        body.seek(stop)
-        yield Piece([record], offset + 1, size)
-    yield Piece([], batch.next_offset, 0)
-
-
-def _field(body: BufferedIOBase) -> bytes | None:
-    """Of one that is too long, only enough to be rejected for that."""
-    if (size := _varint(body)) < 0:
-        return None
-    kept = body.read(min(size, MAX_RECORD_BYTES + 1))
-    body.seek(size - len(kept), SEEK_CUR)
-    return kept
-
-
-def _varint(body: BufferedIOBase) -> int:
-    value = shift = 0
-    while True:
-        (byte,) = body.read(1)
-        value, shift = value | (byte & 0x7F) << shift, shift + 7
-        if byte < 0x80:
-            return (value >> 1) ^ -(value & 1)
+def _in_parts(header: _Header, unpacker: BufferedIOBase) -> Iterator[Body]:
+    data = b""
+    while more := unpacker.read(PIECE_BYTES // 2):
+        count, stop, following = whole_records(np.frombuffer(data := data + more, np.uint8))
+        if len(data) - stop > KEPT_BYTES:
+            if not following:
+                break
+            unpacker.seek(following - len(data), SEEK_CUR)
+            count, stop = count + 1, len(data)
+        yield header.body(data[:stop], count)
+        data = data[stop:]
+    if data:
+        raise MalformedError(header.first_offset)
 
 
 def _unreadable(offset: int, why: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from kafka import errors
 
 from earlyrisk.errors import InputError
+from earlyrisk.settings import RETENTION_DAYS
 from earlyrisk.stream.kafka.clients import kafka_errors
 
 DAY_MS = 86_400_000
@@ -13,7 +14,7 @@ DAY_MS = 86_400_000
 # Kafka deletes only whole segments, so a record lasts up to a segment longer than the retention.
 _EXPIRING = {
     "cleanup.policy": "delete",
-    "retention.ms": str(35 * DAY_MS),
+    "retention.ms": str(RETENTION_DAYS * DAY_MS),
     "segment.ms": str(DAY_MS),
 }
 _COMPACTED = {

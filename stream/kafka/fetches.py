@@ -7,7 +7,6 @@ import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -15,9 +14,11 @@ from aiokafka.consumer.fetcher import FetchResult
 from aiokafka.protocol.fetch import FetchRequest
 
 from earlyrisk.errors import StateError
-from earlyrisk.stream.kafka.batches import PIECE_BYTES, pieces_of
+from earlyrisk.stream.kafka.batches import pieces_of
+from earlyrisk.stream.kafka.records import Records, joined
 
 _PIECES_AT_ONCE = 8
+_BACKLOG_BYTES = 1 << 19  # half of the most that a fetch brings from one partition
 
 
 class _Unread:
@@ -29,7 +30,7 @@ class _Unread:
         self._place = place
         self._pieces = pieces_of(data, self.next_fetch_offset, theirs._aborted_transactions)
 
-    def __iter__(self) -> Iterator[list[Any]]:
+    def __iter__(self) -> Iterator[Records]:
         try:
             for piece in self._pieces:
                 self.next_fetch_offset = piece.end
@@ -54,14 +55,14 @@ class Fetches(OrderedDict[TopicPartition, Any]):
 
     async def take(
         self, places: list[TopicPartition], seconds: float
-    ) -> dict[TopicPartition, list[Any]]:
+    ) -> dict[TopicPartition, Records]:
         """A few megabytes of records at most, waiting up to `seconds` for the first."""
         found = await self._consumer.getmany(
             *places, timeout_ms=1000 * seconds, max_records=_PIECES_AT_ONCE
         )
         for place in found.keys() & self.keys():
             self.move_to_end(place)  # so that a flooded partition does not starve the others
-        return {place: list(chain.from_iterable(pieces)) for place, pieces in found.items()}
+        return {place: joined(pieces) for place, pieces in found.items()}
 
     def __setitem__(self, place: TopicPartition, result: Any) -> None:
         if isinstance(result, FetchResult):
@@ -81,6 +82,6 @@ class Fetches(OrderedDict[TopicPartition, Any]):
             for topic, parts in response.topics
             for part in parts
         }
-        if 0 < max(map(len, self._data.values()), default=0) < PIECE_BYTES // 2:
+        if 0 < max(map(len, self._data.values()), default=0) < _BACKLOG_BYTES:
             self._due[broker] = time.monotonic() + self._linger_seconds
         return response

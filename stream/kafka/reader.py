@@ -2,22 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any, NamedTuple
+from itertools import chain
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from earlyrisk.settings import Settings
 from earlyrisk.stream.kafka.clients import client_options, close_briefly, kafka_errors
 from earlyrisk.stream.kafka.fetches import Fetches
+from earlyrisk.stream.kafka.records import Record
 from earlyrisk.stream.kafka.sender import TIMEOUT_SECONDS
-
-
-class Record(NamedTuple):
-    partition: int
-    offset: int
-    timestamp: int  # epoch milliseconds
-    key: Any
-    value: Any
 
 
 async def read_committed(
@@ -41,11 +34,7 @@ async def read_committed(
         for place, end in ends.items():
             while follow or await consumer.position(place) < max(end, at_least_until):
                 found = await fetches.take(places, wait_ms / 1000)
-                if records := [
-                    Record(where.partition, each.offset, each.timestamp, each.key, each.value)
-                    for where, some in found.items()
-                    for each in some
-                ]:
+                if records := list(chain.from_iterable(found.values())):
                     return records
         return []
 

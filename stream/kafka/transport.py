@@ -22,6 +22,7 @@ from faust.types import TP, ConsumerMessage
 from earlyrisk.errors import UnavailableError
 from earlyrisk.stream.kafka.clients import kafka_errors
 from earlyrisk.stream.kafka.fetches import Fetches
+from earlyrisk.stream.kafka.records import Records
 
 SESSION_SECONDS = 10
 _POLL_SECONDS = 1.0
@@ -33,7 +34,7 @@ class Fetched(NamedTuple):
     start: int  # where reading began; it and `end` allow for gaps in the offsets
     end: int
     caught_up: bool
-    records: list[Any]
+    records: Records | None
 
 
 class Poll(NamedTuple):
@@ -137,7 +138,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 continue
             if state.position != start or place in found:
                 span = (start, state.position, state.position >= (state.lso or 0))
-                fetched.append(Fetched(place.partition, *span, found.get(place, [])))
+                fetched.append(Fetched(place.partition, *span, found.get(place)))
                 self._positions[place.partition] = state.position
         numbers = {place.partition for place in assigned}
         return Poll(numbers, dict(self._positions), seeks, fetched, out_of_range)

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -63,9 +62,9 @@ class Agent:
         with self._surviving(number):
             # A shadow stays behind the live workers, so that its windows can be promoted.
             if fetched.end > (limit := self._health.limits.get(number, fetched.end)):
-                stop = bisect_left(fetched.records, limit, key=lambda record: record.offset)
+                records = fetched.records and fetched.records.split_at(limit)[0]
                 end = max(limit, fetched.start)
-                fetched = fetched._replace(end=end, caught_up=True, records=fetched.records[:stop])
+                fetched = fetched._replace(end=end, caught_up=True, records=records)
             partition.handle(fetched)
 
     async def _open(self, number: int) -> None:

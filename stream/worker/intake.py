@@ -9,13 +9,13 @@ import numpy as np
 from earlyrisk.events import MAX_ID_CHARS, Event, decode_all, encode
 from earlyrisk.models import times
 from earlyrisk.models.compiled import Array
+from earlyrisk.stream.kafka.records import Record, Records
 from earlyrisk.stream.kafka.routing import partitions_of
 from earlyrisk.stream.kafka.sender import Sender
 from earlyrisk.stream.worker import metrics
 from earlyrisk.stream.worker.context import Context
 from earlyrisk.stream.worker.pending import Pending
 
-_LOG_APPEND_TIME = 1
 _TOO_LARGE = (
     "the record is too large to be forwarded to its user's partition; "
     "key it by `user_id`, or raise the topic's max.message.bytes"
@@ -32,12 +32,11 @@ class Intake:
     def __init__(self, context: Context, number: int, sender: Sender) -> None:
         self._context, self._number = context, number
         self._fits = partial(sender.fits, context.settings.topic("posts"))
-        self._last_record: Any = None
+        self._last_record: Record | None = None
 
-    def take(self, records: list[Any], pending: Pending) -> Arrived:
-        values = [record.value for record in records]
+    def take(self, records: Records, pending: Pending) -> Arrived:
+        values, offsets = records.values(), records.offsets
         events, reasons = decode_all(values)
-        offsets = _offsets(records)
         if replayed := int(offsets.searchsorted(pending.watermark)):
             metrics.REPLAYED.inc(replayed)
 
@@ -78,21 +77,14 @@ class Intake:
         return refused
 
 
-def _follows_deletion(record: Any, previous: Any) -> bool:
+def _follows_deletion(record: Record, previous: Record | None) -> bool:
     """Debezium sends a tombstone after each deleted row, which says nothing more."""
     if record.value is not None or not (previous and record.key and record.key == previous.key):
         return False
     return any(event.type == "delete_post" for event in decode_all([previous.value])[0])
 
 
-def _offsets(records: list[Any]) -> Array:
-    if records[-1].offset - records[0].offset == len(records) - 1:
-        return np.arange(records[0].offset, records[-1].offset + 1)
-    return np.array([record.offset for record in records])
-
-
-def _arrivals(records: list[Any]) -> Array:
+def _arrivals(records: Records) -> Array:
     """The broker's append times, where the topic keeps them: a producer's clock proves nothing."""
-    if records[0].timestamp_type == records[-1].timestamp_type == _LOG_APPEND_TIME:
-        return 1000 * np.fromiter([record.timestamp for record in records], np.int64, len(records))
-    return np.full(len(records), times.now())
+    places = records.places
+    return np.where(places["is_broker_time"], 1000 * places["timestamp"], times.now())

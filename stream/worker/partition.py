@@ -8,7 +8,6 @@ partition is thrown away and taken over afresh; only a full Redis is waited out,
 
 import time
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -17,9 +16,10 @@ from earlyrisk.events import encode
 from earlyrisk.models import times
 from earlyrisk.state.codec import summary_of
 from earlyrisk.state.redis_store import IDLE_SECONDS
-from earlyrisk.stream.engine.batch import make_batch
+from earlyrisk.stream.engine.batch import score_batch, unscored_of
 from earlyrisk.stream.engine.engine import Engine
 from earlyrisk.stream.kafka.ledger import Ledger
+from earlyrisk.stream.kafka.records import Records
 from earlyrisk.stream.kafka.sender import Sender
 from earlyrisk.stream.kafka.transport import Fetched
 from earlyrisk.stream.worker import metrics
@@ -101,7 +101,7 @@ class Partition:
         return time.monotonic() - self.saved_at >= min(interval, _SWEEP_SECONDS)
 
     def must_save(self, cache_bytes: int) -> bool:
-        return not self._is_redis_full and self.engine.windows.bytes_used > cache_bytes
+        return not self._is_redis_full and not self.engine.windows.fits_in(cache_bytes)
 
     def is_waiting_for_room(self, cache_bytes: int) -> bool:
         return self._is_redis_full and self.engine.windows.bytes_used > cache_bytes
@@ -130,14 +130,16 @@ class Partition:
             self.saving_seconds = self.saved_at - started
             self._report()
 
-    def _process(self, records: list[Any]) -> None:
+    def _process(self, records: Records) -> None:
         context, pending = self._context, self._pending
         with timed("decode"):
             events, offsets, arrivals = self._intake.take(records, pending)
         if not events:
             return
         with timed("score"):
-            batch = make_batch(events, context.model, arrivals, context.options.timezone)
+            unscored = unscored_of(events, context.options.timezone)
+            del events  # while they are still in the processor's cache
+            batch = score_batch(unscored, context.model, arrivals)
         with timed("judge"):
             result = self.engine.process(batch, offsets)
         for index, reason in result.refused.items():
@@ -158,7 +160,7 @@ class Partition:
         self._erased.clear()
 
     def _sweep(self) -> None:
-        """Drop a few users who have been idle for 35 days."""
+        """Drop a few users who have been idle for as long as the log keeps posts."""
         self._swept_at = time.monotonic()
         self._sweep_cursor, heads = self.store.scan(self._sweep_cursor)
         before = int(time.time()) - IDLE_SECONDS

@@ -76,6 +76,17 @@ def test_only_an_event_id_shows_an_undated_erasure_to_be_a_redelivery(engine, fi
     assert engine.snapshot("u").posts == left
 
 
+@pytest.mark.parametrize("watermark", [0, 2])
+def test_an_undated_erasure_that_is_read_again_at_its_offset_erases_nothing(engine, watermark):
+    log = [event("erase_user", "null"), post(AFTER_ARRIVAL)]
+    feed(engine, log)
+    engine.save()
+    again = Engine(engine.model, engine.windows.store, engine.standings)
+    again.watermark = watermark
+    assert feed(again, log[:1]).erased == []
+    assert again.snapshot("u").posts == 1
+
+
 def test_deletions_bring_nothing_of_an_erased_user_back():
     engine = Engine(toy_model(), MemoryStore(stored := {}))
     deletions = [control("delete_post", 8, "leaver", post_id=f"secret{i}") for i in range(3)]

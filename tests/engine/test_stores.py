@@ -4,9 +4,13 @@ import uuid
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from earlyrisk.errors import StateError
+from earlyrisk.models.packed import pack
 from earlyrisk.settings import Settings
+from earlyrisk.state.cache import WindowCache
 from earlyrisk.state.codec import PAGE
 from earlyrisk.state.redis_client import connect
 from earlyrisk.state.redis_store import IDLE_SECONDS, Erasure, RedisStore
@@ -146,3 +150,28 @@ def test_an_erasure_drops_the_hashes_of_format_1(redis):
         client.sadd(f"{namespace}:{{0}}:generations", name)
     RedisStore(client, namespace, 0, "new").erase({"leaver": Erasure(5, 0)}, here=False)
     assert client.keys(f"{namespace}:*") == []
+
+
+def test_windows_that_outgrew_their_room_are_moved_together_rather_than_dropped():
+    moved, plain = Engine(toy_model()), Engine(toy_model())
+    users = ["ana", "anä", "an", *map(str, range(40))]
+    for number in range(60):
+        events = [post(number / 3, user=user, post_id=f"{user}-{number}") for user in users]
+        events.append(control("delete_post", number / 3, "ana", post_id=f"ana-{number - 2}"))
+        for engine in (moved, plain):
+            feed(engine, events)
+        moved.save(cache_bytes=plain.windows.bytes_used // 2 + 100_000)
+    assert len(moved.windows.names) == len(users)
+    assert moved.windows.bytes_used < plain.windows.bytes_used / 2 + 100_000
+    for (_, ours), (_, theirs) in zip(moved.snapshots(), plain.snapshots(), strict=True):
+        assert ours.post_ids(ours.records) == theirs.post_ids(theirs.records)
+        assert ours.features == theirs.features
+
+
+@given(st.lists(st.lists(st.text("aä", min_size=1, max_size=6), max_size=40), max_size=5))
+def test_each_user_keeps_the_slot_of_their_first_use(batches):
+    cache, expected = WindowCache(MemoryStore()), {}
+    for user_ids in batches:
+        slots = [expected.setdefault(user_id, len(expected)) for user_id in user_ids]
+        assert cache.slots(pack(user_ids))[0].tolist() == slots
+    assert [cache.names[slot] for slot in expected.values()] == list(expected)

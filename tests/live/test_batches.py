@@ -1,6 +1,7 @@
 """Kafka's batches, as aiokafka's builder writes them."""
 
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 from aiokafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 
 from earlyrisk.errors import StateError
 from earlyrisk.events import MAX_RECORD_BYTES
-from earlyrisk.stream.kafka.batches import PIECE_BYTES, pieces_of
+from earlyrisk.stream.kafka.batches import KEPT_BYTES, PIECE_BYTES, pieces_of
+from earlyrisk.stream.kafka.records import joined
 
 PLAIN, GZIP, SNAPPY, LZ4, ZSTD = range(5)
 FIELDS = st.none() | st.binary()
@@ -23,10 +25,13 @@ def batch(first, records, codec=PLAIN, headers=()):
     return first.to_bytes(8) + builder.build()[8:]
 
 
+def signed(data):
+    return data[:17] + calc_crc32c(data[21:]).to_bytes(4) + data[21:]
+
+
 def read(data, start=0):
     pieces = list(pieces_of(data, start, []))
-    records = [(r.offset, r.timestamp, r.key, r.value) for each in pieces for r in each.records]
-    return records, pieces[-1].end
+    return list(joined([piece.records for piece in pieces])), pieces[-1].end
 
 
 @settings(max_examples=30)
@@ -51,13 +56,14 @@ def test_a_huge_record_is_never_held_whole(codec):
     (huge, following), _ = read(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (len(huge[-1]), following[-1]) == (MAX_RECORD_BYTES + 1, b"next")
+    assert MAX_RECORD_BYTES < len(huge[-1]) <= KEPT_BYTES + PIECE_BYTES
+    assert following == (1, 1001, b"key", b"next")
     assert peak < 16 << 20
 
 
 def test_a_header_that_is_not_text_stops_nothing():
     data = batch(0, [(None, b"value")], headers=[("name", b"")]).replace(b"name", b"\xffame")
-    data = data[:17] + calc_crc32c(data[21:]).to_bytes(4) + data[21:]
+    data = signed(data)
     with pytest.raises(UnicodeDecodeError):
         list(DefaultRecordBatch(data))
     assert read(data) == ([(0, 1000, None, b"value")], 1)
@@ -66,3 +72,23 @@ def test_a_header_that_is_not_text_stops_nothing():
 def test_a_damaged_batch_is_named():
     with pytest.raises(StateError, match="offset 5 is damaged"):
         read(batch(5, [(None, b"value")]).replace(b"value", b"vaLue"))
+
+
+@pytest.mark.parametrize("codec", [PLAIN, LZ4])
+def test_each_piece_says_where_the_next_starts(codec):
+    records = [(b"key", b"%1999d" % number) for number in range(1500)]
+    data = b"".join(batch(first, records, codec) for first in (0, 1500, 3000))
+    pieces = list(pieces_of(data, 7, []))
+    assert len(pieces) > 2
+    assert [piece.records[0].offset for piece in pieces] == [7, *(p.end for p in pieces[:-1])]
+    assert [value for *_, value in read(data)[0]] == [value for _, value in records] * 3
+
+
+@given(st.dictionaries(st.integers(57, 90), st.integers(0, 255), min_size=1, max_size=4))
+def test_records_that_lie_about_their_sizes_stay_within_their_batch(changes):
+    data = bytearray(batch(0, [(b"key", b"value")] * 2))
+    for place, byte in changes.items():
+        data[place] = byte
+    with suppress(StateError):
+        records, _ = read(signed(bytes(data)) + batch(2, [(None, b"secret" * 50)]))
+        assert [b"secret" in (value or b"") for *_, value in records].count(True) == 1
