@@ -10,9 +10,9 @@ from tests.made_up import post
 from tests.manual.reader import Reader
 
 
-def _members(numbers):
+def _members(count):
     """Twelve posts each over four weeks. The first ten members write of symptoms."""
-    for member in numbers:
+    for member in range(count):
         for number in range(12):
             texts = STRUGGLING if member < 10 and number % 3 else EVERYDAY
             yield post(number * 2.5, texts[(member + number) % len(texts)], f"m{member}")
@@ -23,9 +23,8 @@ def own_files(tmp_path_factory):
     """Made-up stand-ins for the files that the manual's reader brings."""
     folder = tmp_path_factory.mktemp("own-files")
     (folder / "posts.jsonl").write_bytes(b"".join(map(encode_lines, demo_posts())))
-    communities = {"everyone": range(200), "labelled": range(20), "ordinary": range(20, 200)}
-    for name, numbers in communities.items():
-        (folder / f"{name}.jsonl").write_bytes(encode_lines(list(_members(numbers))))
+    (folder / "everyone.jsonl").write_bytes(encode_lines(list(_members(200))))
+    (folder / "labelled.jsonl").write_bytes(encode_lines(list(_members(20))))
     labels = "".join(f"m{member},{int(member < 10)}\n" for member in range(20))
     (folder / "labels.csv").write_text(f"user_id,label\n{labels}")
     verdicts = "".join(f"m{member},{member % 2},review\n" for member in range(10))
