@@ -72,7 +72,7 @@ class Health(Struct):
 
 class Home(ABC):
     name: str  # of the log, for people
-    _health: tuple[float, Health] | None = None
+    _health: tuple[float, Health] | None = None  # with the time until which it will do
 
     @abstractmethod
     def publish(self, events: Sequence[Event]) -> dict[int, str]:
@@ -166,13 +166,14 @@ class Home(ABC):
         return {user: from_micros(c.erased_until) for user, c in consents if c.has_withdrawn}
 
     def health(self) -> Health:
-        """Up to 10 s old, so that every page may ask."""
-        if self._health is None or time.monotonic() - self._health[0] > _HEALTH_SECONDS:
+        """Up to 10 s old, so that every page may ask. The first event shows at once."""
+        if self._health is None or time.monotonic() > self._health[0]:
             windows = list(islice(self._some_windows(_SAMPLED_USERS), _SAMPLED_USERS))
             posts = sum(window.posts for window in windows)
             readable = sum(int(window.user.readable) for window in windows)
             share = 1 - readable / posts if posts else None
-            self._health = time.monotonic(), Health(*self._progress(), share)
+            health = Health(*self._progress(), share)
+            self._health = time.monotonic() + (_HEALTH_SECONDS if health.last_event else 0), health
         return self._health[1]
 
 

@@ -92,3 +92,10 @@ def test_an_urgent_case_is_told_of_again_until_someone_has_seen_it(desk):
     desk.ana.do("hand_over", case, to=desk.ben.account.pk)
     assert reminded_after(16) == 1  # Ben never opened it
     assert "m" in desk.ana.members("unassigned")
+
+
+def test_the_first_post_ends_the_warning_that_none_has_come(desk):
+    desk.run_jobs()
+    assert "No posts have reached" in desk.ana.get("/").text
+    desk.case_for("m", PLAN)
+    assert "No posts have reached" not in desk.ana.get("/").text
