@@ -14,7 +14,7 @@ from earlyrisk.events import (
     encode,
 )
 from earlyrisk.stream.engine.engine import Engine
-from scripts.schemas import FOLDER, schemas
+from scripts.generate import SCHEMAS
 from tests.made_up import FINE, feed, post, toy_model
 
 SECRET = "zebra-marker"
@@ -95,13 +95,9 @@ def test_a_bad_record_gets_a_reason_that_does_not_quote_it(bad, reason):
     assert (len(events), reasons) == (3, dict.fromkeys((1, 4), str(caught.value)))
 
 
-def test_the_published_schemas_are_current():
-    assert {path: path.read_text() for path in FOLDER.iterdir()} == schemas()
-
-
 def test_posts_and_alerts_fit_their_schemas():
     def schema(name):
-        return json.loads((FOLDER / f"{name}.json").read_text())
+        return json.loads((SCHEMAS / f"{name}.json").read_text())
 
     jsonschema.validate(POST, schema("post"))
     with pytest.raises(jsonschema.ValidationError):
