@@ -27,6 +27,7 @@ _FIRST_MICROS, _LAST_MICROS = -62_135_596_800 * 10**6, 253_402_300_799 * 10**6
 _YEAR_2200 = 7_258_118_400
 _LEAST_MILLISECONDS = 10**11  # 1973 in milliseconds, 5138 in seconds
 _WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0")
+_UNDECODABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _EMPTY = "the record is empty"
 _TOMBSTONE = (
     f"{_EMPTY}, and a tombstone names no post; "
@@ -185,6 +186,7 @@ class _Times(Struct):
 
 
 _decode_post = msgspec.json.Decoder(Post).decode
+_decode_posts = msgspec.json.Decoder(Post).decode_lines
 _decode_fields = msgspec.json.Decoder(dict[str, Any]).decode
 encode = msgspec.json.Encoder().encode
 encode_lines = msgspec.json.Encoder().encode_lines
@@ -219,7 +221,7 @@ def decode_all(records: Sequence[Any]) -> tuple[list[Event], dict[int, str]]:
     while True:
         if are_plain:
             # At a record that is not simply a post, the list keeps the posts that came before.
-            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError, TypeError):
+            with suppress(*_UNDECODABLE, TypeError):
                 events.extend(map(_decode_post, unread))
         if (index := len(events) + len(reasons)) == len(records):
             return events, reasons
@@ -233,6 +235,18 @@ def _are_plain(records: Sequence[Any]) -> bool:
     """Whether each of them that decodes as a post is one."""
     given = list(filter(None, records))
     return max(map(len, given), default=0) <= MAX_RECORD_BYTES and not find_mark(b"".join(given))
+
+
+def decode_posts(lines: memoryview, count: int) -> list[Event] | None:
+    """What `decode_all` would give if every record is simply a post, in less time; or else None.
+
+    The records are joined by line breaks. Each starts with `{`, ends with `}` and is short enough.
+    No JSON value can hold `}`, a line break and `{`, so no post can span two records.
+    """
+    with suppress(*_UNDECODABLE):
+        if not find_mark(lines) and len(posts := _decode_posts(lines)) == count:
+            return cast(list[Event], posts)
+    return None
 
 
 def decode_alert(record: bytes) -> Alert:

@@ -10,6 +10,7 @@ import numpy as np
 
 from earlyrisk.models.compiled import Array, borrowing, inlined
 from earlyrisk.models.packed import Packed, pack_bytes
+from earlyrisk.models.vectors import prefetch
 from earlyrisk.state.room import grown
 
 ABSENT = -1
@@ -103,8 +104,11 @@ def _find(
     cells: Array, data: Array, bounds: Array, seed: int, wanted: Array, spans: Array, slots: Array
 ) -> None:
     for i in range(len(slots)):
+        slots[i] = _first_cell(cells, seed, wanted, spans[i], spans[i + 1])
+    for cell in slots:  # with no branch to wait for, these loads overlap
+        prefetch(data, bounds[max(cells[cell], 0)])
+    for i, cell in enumerate(slots):
         start, stop = spans[i], spans[i + 1]
-        cell = _first_cell(cells, seed, wanted, start, stop)
         while cells[cell] != ABSENT and not _is_same(
             data, bounds[cells[cell]], bounds[cells[cell] + 1], wanted, start, stop
         ):

@@ -7,6 +7,7 @@ import numpy as np
 from earlyrisk.models.compiled import Array, compiled, inlined
 from earlyrisk.models.packed import copy_span
 from earlyrisk.models.rows import Rows
+from earlyrisk.models.vectors import prefetch
 from earlyrisk.state.records import Arena, Posts, User
 from earlyrisk.state.window import extra_size
 
@@ -58,6 +59,10 @@ def move_to_room(arena: Arena, full: Array, free: int, loaded: bool) -> None:
     """Move full windows to the front of their room, or to a new one from `free` on."""
     users, posts, id_hashes, _ = arena
     for row in range(len(full)):
+        if loaded and row + 1 < len(full):
+            following = users[int(full[row + 1, 0])]
+            for at in range(following.room[0], following.start + following.records):
+                prefetch(posts, at)
         user, size = users[int(full[row, 0])], full[row, 1]
         if size:
             user.room[0], user.room[1] = free, free + size

@@ -32,6 +32,7 @@ from earlyrisk.stream.engine.risk import VIEW, Assessor, Rules, View, assess
 
 OUTCOMES = (*window.CHANGES, "no_consent", "rejected", "control", "ignored")
 NO_CONSENT, REJECTED, CONTROL, IGNORED = range(len(window.CHANGES), len(OUTCOMES))
+_AHEAD = 2
 
 
 class Judgement(Row):
@@ -92,6 +93,16 @@ def _has_unseen_statement(user: User, posts: Posts, rules: Rules) -> bool:
     return False
 
 
+@inlined
+def _prefetch_ends(user: User, posts: Posts, id_hashes: Array) -> None:
+    """A post joins one end of its window, and pushes others out of the other."""
+    first, last = user.start, user.start + user.records - 1
+    for at in (first, first + 1, first + 2, last - 1, last, last + 1, last + 2):
+        prefetch(posts, at)
+    for at in (first, (first + last) // 2, last + 1):
+        prefetch(id_hashes, at)
+
+
 @borrowing
 def judge(
     work: Work, start: int, stop: int, arena: Arena, assessor: Assessor, watermark: int
@@ -104,13 +115,9 @@ def judge(
     users, posts, id_hashes, heap = arena
     rules, step_two, networks, view, _, _ = assessor
     for i in range(start, stop):
-        if i + 2 < stop:  # with many users, waiting for their memory would take most of the time
-            prefetch(users, slots[i + 2])
-            following = users[int(slots[i + 1])]
-            prefetch(id_hashes, following.start)
-            for end in (following.start, following.start + following.records - 1):
-                prefetch(posts, end)
-                prefetch(posts, end + 1)
+        if i + 2 * _AHEAD < len(slots):  # or waiting for memory would take most of the time
+            prefetch(users, slots[i + 2 * _AHEAD])
+            _prefetch_ends(users[int(slots[i + _AHEAD])], posts, id_hashes)
         user, record, judgement = users[int(slots[i])], records[i], judgements[i]
         if judgement.outcome == REJECTED:
             continue

@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from earlyrisk.models.compiled import Array, compiled, inlined
-from earlyrisk.models.rows import Int64, Row, Rows, dtype_of, new_rows
+from earlyrisk.models.packed import copy_span
+from earlyrisk.models.rows import Int64, Row, Rows, copy_of, dtype_of, new_rows
 
 _NULL = -1
+_OPENING, _CLOSING, _LINE_BREAK = b"{}\n"
 _MALFORMED = -(2**40)  # in place of a number that does not end
 
 
@@ -84,6 +86,15 @@ class Records:
 
     def values(self) -> list[Any]:
         return self._column("value")
+
+    def json_lines(self, longest: int) -> memoryview | None:
+        """The values, each with a line break, if all are in braces and none is longer than this."""
+        lines = np.empty(len(self.data), np.uint8)
+        size = _join_values(np.frombuffer(self.data, np.uint8), self.places, longest, lines)
+        return lines.data[:size] if size >= 0 else None
+
+    def chosen(self, indexes: Array) -> "Records":
+        return Records(self.data, copy_of(self.places, indexes))
 
     def split_at(self, offset: int) -> tuple["Records", "Records"]:
         """Those before this offset, and the rest."""
@@ -166,3 +177,17 @@ def _find_places(data: Array, bodies: Array, places: Rows[Place]) -> int:
             at = stop
         index += count
     return -1
+
+
+@compiled
+def _join_values(data: Array, places: Rows[Place], longest: int, lines: Array) -> int:
+    size = 0
+    for place in places:
+        start, stop = place.value_start, place.value_stop
+        if not (
+            0 < stop - start <= longest and data[start] == _OPENING and data[stop - 1] == _CLOSING
+        ):
+            return -1
+        size = copy_span(data, start, stop, lines, size) + 1
+        lines[size - 1] = _LINE_BREAK
+    return size

@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _BATCH_BYTES = 900_000
 _CAUTIOUS_BYTES = 60_000  # for a topic whose limit is not known
 _FRAMING_BYTES = 100  # of a batch with one record
 TIMEOUT_SECONDS = 20
+_NO_HEADERS: list[Any] = []
 
 
 class Outbox:
@@ -37,9 +39,21 @@ class Outbox:
     ) -> None:
         homes = partitions_of(user_ids, partitions)
         records = list(zip(map(str.encode, user_ids), values, strict=True))
-        for home in np.unique(homes).tolist():
+        for home in np.bincount(homes).nonzero()[0].tolist():
             chosen = np.flatnonzero(homes == home).tolist()
             self.queues[topic, home].extend(map(records.__getitem__, chosen))
+
+
+class _Batch(BatchBuilder):  # type: ignore[misc]
+    def fill(self, records: Iterable[tuple[bytes | None, bytes | None]], timestamp: int) -> int:
+        """Take as many as fit, and at least one. It takes half as long as `append` for each."""
+        append, count = self._builder.append, 0
+        for key, value in records:
+            if append(count, timestamp, key, value, _NO_HEADERS) is None:
+                break
+            count += 1
+        self._relative_offset = count
+        return count
 
 
 class Sender:
@@ -111,15 +125,15 @@ class Sender:
         now = int(time.time() * 1000)
         batches: list[Any] = []
         size = min(_BATCH_BYTES, self.limits.get(topic, _CAUTIOUS_BYTES))
-        for key, value in queue:
-            if not batches or batches[-1].append(timestamp=now, key=key, value=value) is None:
-                if not self.fits(topic, needed := len(key or b"") + len(value or b"")):
-                    raise InputError(
-                        f"a record of {needed:,} bytes does not fit {topic}, whose "
-                        f"max.message.bytes is {self.limits[topic]:,}; raise that to 1048588"
-                    )
-                batches.append(BatchBuilder(size, 0, is_transactional=self._transactional))
-                batches[-1].append(timestamp=now, key=key, value=value)
+        start = 0
+        while start < len(queue):
+            if not self.fits(topic, needed := sum(map(len, filter(None, queue[start])))):
+                raise InputError(
+                    f"a record of {needed:,} bytes does not fit {topic}, whose "
+                    f"max.message.bytes is {self.limits[topic]:,}; raise that to 1048588"
+                )
+            batches.append(_Batch(size, 0, is_transactional=self._transactional))
+            start += batches[-1].fill(islice(queue, start, None), now)
         return batches
 
     async def _send(self, topic: str, partition: int, batches: list[Any]) -> int:

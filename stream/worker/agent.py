@@ -14,6 +14,7 @@ from earlyrisk.stream.worker.health import Health
 from earlyrisk.stream.worker.partition import Partition
 
 _RETRY_SECONDS = 1.0
+_BEHIND_SECONDS = 0.5  # after a backlog, as the posts that were forwarded from it may make another
 _SAVING_SECONDS = 0.01  # after this much of it, posts that are waiting come first
 
 
@@ -24,6 +25,7 @@ class Agent:
         self._failed: set[int] = set()
         self._retry_at: dict[int, float] = {}
         self._seeks = 0
+        self._behind_until = 0.0
         self._shown: dict[int, int] = {}
         self._lock = asyncio.Lock()
 
@@ -66,6 +68,8 @@ class Agent:
                 end = max(limit, fetched.start)
                 fetched = fetched._replace(end=end, caught_up=True, records=records)
             partition.handle(fetched)
+        if not fetched.caught_up:
+            self._behind_until = time.monotonic() + _BEHIND_SECONDS
 
     async def _open(self, number: int) -> None:
         self._partitions[number] = partition = Partition(self._context, number)
@@ -76,9 +80,14 @@ class Agent:
         """Commit and save, each where it is due. A save holds up every partition's alerts."""
         sound = [each for number, each in self._partitions.items() if number not in self._failed]
         saving, seconds, share = [], 0.0, self._share
+        is_behind = time.monotonic() < self._behind_until
         for partition in sorted(sound, key=lambda each: each.saved_at):
             has_turn = not is_busy or seconds < _SAVING_SECONDS
-            if final or partition.must_save(share) or (has_turn and partition.is_save_due):
+            if (
+                final
+                or partition.must_save(share)
+                or (has_turn and partition.is_save_due(is_behind))
+            ):
                 saving.append(partition)
                 seconds += partition.saving_seconds
         committing = (each for each in sound if each.is_commit_due(each in saving))

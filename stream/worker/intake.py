@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from earlyrisk.events import MAX_ID_CHARS, Event, decode_all, encode
+from earlyrisk.events import MAX_ID_CHARS, MAX_RECORD_BYTES, Event, decode_all, decode_posts, encode
 from earlyrisk.models import times
 from earlyrisk.models.compiled import Array
 from earlyrisk.stream.kafka.records import Record, Records
@@ -35,19 +35,20 @@ class Intake:
         self._last_record: Record | None = None
 
     def take(self, records: Records, pending: Pending) -> Arrived:
-        values, offsets = records.values(), records.offsets
-        events, reasons = decode_all(values)
+        events, reasons = _decoded(records)
+        offsets = records.offsets
         if replayed := int(offsets.searchsorted(pending.watermark)):
             metrics.REPLAYED.inc(replayed)
 
-        indexes = np.delete(np.arange(len(records)), list(reasons))
+        indexes = np.arange(len(records))
+        indexes = np.delete(indexes, list(reasons)) if reasons else indexes
         user_ids: list[Any] = [event.user_id for event in events]  # strings, once decoded
         is_own = partitions_of(user_ids, self._context.topics["posts"].partitions) == self._number
         if not is_own.all():
             if not self._context.options.shadow:
                 is_sent = ~is_own & (indexes >= replayed)
                 strays = list(compress(events, is_sent.tolist()))
-                reasons |= self._forward(strays, indexes[is_sent].tolist(), values, pending)
+                reasons |= self._forward(strays, indexes[is_sent], records, pending)
             events, indexes = list(compress(events, is_own.tolist())), indexes[is_own]
 
         for index, reason in sorted(reasons.items()):
@@ -60,21 +61,28 @@ class Intake:
         return Arrived(events, offsets[indexes], _arrivals(records)[indexes])
 
     def _forward(
-        self, events: list[Event], indexes: list[int], values: list[bytes], pending: Pending
+        self, events: list[Event], indexes: Array, records: Records, pending: Pending
     ) -> dict[int, str]:
         """Send the records at these indexes on. Returns why any of them could not be."""
         user_ids: list[Any] = [event.user_id for event in events]
-        sent, refused = list(map(values.__getitem__, indexes)), {}
+        sent, refused = records.chosen(indexes).values(), {}
         if not self._fits(max(map(len, sent), default=0) + 4 * MAX_ID_CHARS):
             # It came compressed, perhaps with fields that need not go on.
             sent = list(map(encode, events))
             fit = [self._fits(len(u.encode() + v)) for u, v in zip(user_ids, sent, strict=True)]
-            refused = {i: _TOO_LARGE for i, fits in zip(indexes, fit, strict=True) if not fits}
+            refused = dict.fromkeys(indexes[np.logical_not(fit)].tolist(), _TOO_LARGE)
             user_ids, sent = list(compress(user_ids, fit)), list(compress(sent, fit))
         if sent:
             pending.send("posts", user_ids, sent)
             pending.tally.counts[metrics.FORWARDED] += len(sent)
         return refused
+
+
+def _decoded(records: Records) -> tuple[list[Event], dict[int, str]]:
+    lines = records.json_lines(MAX_RECORD_BYTES)
+    if lines and (posts := decode_posts(lines, len(records))):
+        return posts, {}
+    return decode_all(records.values())
 
 
 def _follows_deletion(record: Record, previous: Record | None) -> bool:

@@ -94,10 +94,9 @@ class Partition:
         self._note_episodes(pending.changed)
         self._pending = Pending(self._context, self.number, self.engine.watermark)
 
-    @property
-    def is_save_due(self) -> bool:
+    def is_save_due(self, worker_is_behind: bool) -> bool:
         in_backlog = min(_BACKLOG_SAVE_SECONDS, self._context.options.stall_seconds / 3)
-        interval = _SAVE_SECONDS if self._caught_up else in_backlog
+        interval = _SAVE_SECONDS if self._caught_up and not worker_is_behind else in_backlog
         return time.monotonic() - self.saved_at >= min(interval, _SWEEP_SECONDS)
 
     def must_save(self, cache_bytes: int) -> bool:

@@ -23,4 +23,5 @@ def warm_up(model: Model) -> None:
     risk_of(window.odds)
     summary_of(engine.windows.store.read([b"user"])[0] or b"")
     partitions_of(["user"], 1)
-    whole_records(np.frombuffer(Records.of([]).data, np.uint8))
+    whole_records(np.frombuffer(b"", np.uint8))
+    Records.of([]).json_lines(0)

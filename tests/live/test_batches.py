@@ -6,11 +6,11 @@ from contextlib import suppress
 import pytest
 from aiokafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from aiokafka.record.util import calc_crc32c
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from earlyrisk.errors import StateError
-from earlyrisk.events import MAX_RECORD_BYTES
+from earlyrisk.events import MAX_RECORD_BYTES, decode_all, decode_posts
 from earlyrisk.stream.kafka.batches import KEPT_BYTES, PIECE_BYTES, pieces_of
 from earlyrisk.stream.kafka.records import joined
 
@@ -92,3 +92,27 @@ def test_records_that_lie_about_their_sizes_stay_within_their_batch(changes):
     with suppress(StateError):
         records, _ = read(signed(bytes(data)) + batch(2, [(None, b"secret" * 50)]))
         assert [b"secret" in (value or b"") for *_, value in records].count(True) == 1
+
+
+POST = b'{"post_id":"p","user_id":"u","created_at":0,"text":"t"'
+PARTS = [
+    POST + b"}",
+    POST + b',"a":[{}',
+    b"{}]}",
+    POST + b',"a":"}',
+    b'{"}',
+    POST[:-1] + b"}",
+    b" ",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PARTS), max_size=2).map(b"".join), min_size=1, max_size=3))
+@example([PARTS[0] + PARTS[1], PARTS[2]])
+@example([PARTS[0] + PARTS[3], PARTS[4]])
+@example([PARTS[0] + PARTS[5], PARTS[4]])
+@example([PARTS[0], PARTS[0]])
+def test_records_that_are_decoded_together_cannot_borrow_from_each_other(values):
+    (piece,) = pieces_of(batch(0, [(None, value) for value in values]), 0, [])
+    lines = piece.records.json_lines(MAX_RECORD_BYTES)
+    posts = lines and decode_posts(lines, len(values))
+    assert decode_all(values) == (posts, {}) if posts else set(values) != {PARTS[0]}

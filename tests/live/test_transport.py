@@ -7,6 +7,7 @@ import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.consumer.fetcher import Fetcher, FetchResult, PartitionRecords
 from aiokafka.consumer.subscription_state import TopicPartitionState
+from aiokafka.producer.message_accumulator import BatchBuilder
 from faust.transport import consumer
 from faust.transport.drivers import aiokafka as driver
 from hypothesis import given
@@ -46,6 +47,7 @@ def test_overridden_methods_exist(ours, theirs, names):
         (FetchResult, "_partition_records"),
         (PartitionRecords, "next_fetch_offset _aborted_transactions _records_iterator"),
         (AIOKafkaProducer, "_sender"),
+        (BatchBuilder, "_builder _relative_offset"),
         (TopicPartitionState, "lso"),
     ],
 )
