@@ -1,7 +1,7 @@
 """Callers' files, events and options, checked by the same rules as records from Kafka."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache, lru_cache
 from itertools import chain
@@ -83,7 +83,7 @@ def checked_events(events: "Events | DataFrame", timezone: str) -> list[Event]:
     if is_frame(events):
         from earlyrisk.readers import ReadOptions, read_records
 
-        return read_records(events.to_dict("records"), ReadOptions(timezone=timezone))
+        return read_records(_rows_of(events), ReadOptions(timezone=timezone))
     if isinstance(events, str | bytes | Mapping | Post | Control):
         raise InputError("give a list of events, even for one; `earlyrisk.read` reads a file")
     records = []
@@ -96,6 +96,12 @@ def checked_events(events: "Events | DataFrame", timezone: str) -> list[Event]:
     for index, reason in reasons.items():
         raise RejectedError(f"event {index}: {reason}")
     return checked
+
+
+def _rows_of(frame: "DataFrame") -> Iterator[dict[Any, Any]]:
+    """Column by column, which is several times quicker than `to_dict`."""
+    names, columns = list(frame.columns), [column.tolist() for _, column in frame.items()]
+    return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def _plain(value: object) -> object:

@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from contextlib import closing
 from datetime import UTC, datetime
 from io import BytesIO
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from earlyrisk.errors import InputError
 from earlyrisk.events import Control, Event, Post
 from earlyrisk.readers.deletions import Deletions
+from earlyrisk.readers.in_groups import events_in_groups
 from earlyrisk.readers.options import DEFAULTS, ReadOptions
 from earlyrisk.readers.records import Interpreter
 from earlyrisk.readers.report import Report
 from earlyrisk.readers.sources import Source
+
+_BUILTINS = frozenset((str, int, float, bool, type(None)))
 
 
 def read_records(records: Iterable[Any], options: ReadOptions = DEFAULTS) -> list[Event]:
@@ -44,24 +48,24 @@ def read_webhook(payload: Any, event: str = "", site: str = "") -> list[Event]:
 
 
 def _events(records: Iterable[Any], source: Source) -> list[Event]:
-    events: list[Event] = []
+    rows = ((f"row {number}", record) for number, record in enumerate(records, 1))
+    rows_until_a_fault = takewhile(lambda _: not source.report.unreadable, rows)
     with closing(Deletions()) as deletions:
         interpreter = Interpreter(source.options, deletions)
-        for number, record in enumerate(records, 1):
-            events += interpreter.events(record, source, f"row {number}")
-            if source.report.unreadable:
-                break
+        events = list(events_in_groups(rows_until_a_fault, source, interpreter))
         return [*events, *deletions.resolve(source.report)]
 
 
 def _in_builtins(record: Any) -> Any:
-    if not isinstance(record, dict):
+    if not isinstance(record, dict) or _BUILTINS.issuperset(map(type, record.values())):
         return record
     return {name: _builtin(value) for name, value in record.items()}
 
 
 def _builtin(value: Any) -> Any:
-    """numpy's numbers and arrays, and pandas' missing values, as Python's own."""
+    """numpy's numbers and arrays, and pandas' times and missing values, as Python's own."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if hasattr(value, "to_pydatetime"):
+        return value.to_pydatetime(warn=False)
     return value.tolist() if hasattr(value, "tolist") else value

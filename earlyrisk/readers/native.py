@@ -47,14 +47,18 @@ class NativeReader:
         self._checker = lru_cache(256)(self._checker_for)
 
     def post(self, record: Record, source: Source, place: str) -> Post | None:
-        if not self._checker(keys := tuple(record)):
+        line = self.line(record)
+        posts = self.posts(line, tuple(record), source, place) if line else None
+        return posts[0] if posts else None
+
+    def line(self, record: Any) -> bytes | None:
+        """The record as JSON, if its keys are those of a post in our schema."""
+        if not (isinstance(record, dict) and self._checker(tuple(record))):
             return None
         try:
-            line = encode(record)
+            return encode(record)
         except (TypeError, ValueError, OverflowError, RecursionError):  # it is no JSON
             return None
-        posts = self.posts(line, keys, source, place)
-        return posts[0] if posts else None
 
     def posts(
         self, lines: bytes, keys: tuple[str, ...], source: Source, place: str

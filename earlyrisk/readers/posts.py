@@ -12,6 +12,7 @@ from earlyrisk.readers.deletions import Deletions
 from earlyrisk.readers.files import archive_files, find_files
 from earlyrisk.readers.folders import open_archive
 from earlyrisk.readers.formats import Format, format_of, records, sheets
+from earlyrisk.readers.in_groups import events_in_groups
 from earlyrisk.readers.json_documents import document_records
 from earlyrisk.readers.json_lines import json_lines_events
 from earlyrisk.readers.limits import CHUNK, MB
@@ -116,8 +117,7 @@ def _events(source: Source, kind: Format, interpreter: Interpreter) -> Iterator[
     else:
         is_json = kind is Format.JSON
         found = document_records(source, interpreter.divides) if is_json else records(source, kind)
-        for place, record in found:
-            yield from interpreter.events(record, source, place)
+        yield from events_in_groups(found, source, interpreter)
 
 
 def _chunked(events: Iterator[Event], source: Source | None = None) -> Iterator[list[Event]]:
