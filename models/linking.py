@@ -114,6 +114,11 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
                     config.CACHE_DIR = others
             return super().compile(signature)
 
+    # CPython maps and unmaps memory each time that a call crosses the end of its 16 KB block of
+    # frames. The compiler's deep recursion would spend a fifth of its time on that. For a frame
+    # this large, CPython takes a block that has room for all the others too.
+    compile.__code__ = compile.__code__.replace(co_stacksize=1 << 17)
+
     @property
     def _numba_type_(self) -> Any:
         return self._part._numba_type_
