@@ -9,6 +9,7 @@ from earlyrisk.models.lexicon import Lexicon, count_words
 from earlyrisk.models.packed import Packed
 from earlyrisk.models.step_one import StepOne, leaning, log_odds
 from earlyrisk.models.symptoms import STATEMENTS, UNREADABLE, Screen, as_byte, screen_post
+from earlyrisk.models.table import expect
 from earlyrisk.models.text import MENTION, buffers, ngrams, tokenise
 
 # Part of every generation: raise it when a change to the code alters what a post scores.
@@ -67,6 +68,7 @@ def _score_texts(
         post.mentions = min(mentions, 255)
 
         count = ngrams(tokens, count, grams)
+        expect(screen.table, grams, count)
         all_odds[i], post.read = log_odds(step_one, grams, count, post.hour, weekend[i])
         all_leaning[i] = leaning(all_odds[i])
         post.depressive, post.leaning = all_odds[i] > 0, round(255 * all_leaning[i])

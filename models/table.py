@@ -11,6 +11,7 @@ import numpy as np
 
 from earlyrisk.errors import ModelError
 from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.vectors import prefetch
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -49,10 +50,22 @@ def _slot(table: Array, key: np.uint64, shift: int) -> np.uint64:
 
 
 @inlined
+def _slot_of(table: Array, key: np.uint64) -> np.uint64:
+    return _slot(table, key, table[_scaled(key, _bucket_count(table))])
+
+
+@inlined
 def find(table: Array, key: np.uint64) -> int:
     """The key's row, or -1."""
-    slot = _slot(table, key, table[_scaled(key, _bucket_count(table))])
+    slot = _slot_of(table, key)
     return int(table[slot + np.uint64(1)] * (table[slot] == np.int32(key)) - 1)
+
+
+@inlined
+def expect(table: Array, grams: Array, count: int) -> None:
+    """Start to load what `look_up` will need of a large table, while other work goes on."""
+    for i in range(count):
+        prefetch(table, _slot_of(table, grams[i]["hash"]))
 
 
 @inlined

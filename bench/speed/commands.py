@@ -26,6 +26,7 @@ from scripts.servers import Kafka
 POSTS = 600_000
 WORKLOAD = replace(TWEETS, users=20_000, window=30)
 SINGLE_POSTS = 10_000
+_AS_INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # pip leaves the bytecode in place
 
 
 class Files(NamedTuple):
@@ -55,7 +56,7 @@ def cost_of(*command: object, repeats: int = 1, **environment: str) -> Cost:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
-            env=os.environ | environment,
+            env=_AS_INSTALLED | environment,
         ) as process:
             errors = process.stderr.read()
             _, status, usage = os.wait4(process.pid, 0)
