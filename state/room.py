@@ -4,7 +4,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.compiled import Array, borrowing, compiled, inlined
 from earlyrisk.models.packed import copy_span
 from earlyrisk.models.rows import Rows
 from earlyrisk.models.vectors import prefetch
@@ -12,7 +12,7 @@ from earlyrisk.state.records import Arena, Posts, User
 from earlyrisk.state.window import extra_size
 
 _Array = TypeVar("_Array", bound=Array)
-_LEAST_BYTES, _SMALL_BYTES = 1 << 20, 128 << 20
+_LEAST_BYTES, _SMALL_BYTES = 1 << 20, 512 << 20
 
 
 def grown(array: _Array, size: int) -> _Array:
@@ -54,7 +54,7 @@ def full_windows(users: Rows[User], slots: Array) -> tuple[Array, int]:
     return full[:count], needed
 
 
-@compiled
+@borrowing
 def move_to_room(arena: Arena, full: Array, free: int, loaded: bool) -> None:
     """Move full windows to the front of their room, or to a new one from `free` on."""
     users, posts, id_hashes, _ = arena
@@ -83,7 +83,7 @@ def _room_kept(user: User) -> int:
     return int(min(user.room[1] - user.room[0], _room_for(user.records)))
 
 
-@compiled
+@borrowing
 def room_needed(users: Rows[User]) -> int:
     """How many records' room `move_together` would leave."""
     needed = 0

@@ -9,12 +9,13 @@ import zlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 
 from earlyrisk.events import Post, seconds, zone
-from earlyrisk.models.compiled import Array, compiled
+from earlyrisk.models.compiled import Array, borrowing
+from earlyrisk.models.rows import Int64, Row, Rows, dtype_of
 from earlyrisk.models.signal import MISSING
 from earlyrisk.models.signals.network import RATIO_SCALE, VISUAL_SCALE
 from earlyrisk.models.times import DAY, HOUR, LONG_AGO, SECOND
@@ -24,8 +25,29 @@ from earlyrisk.state.window import extra_size
 _LARGEST = 2**31 - 1
 _MALE, _FEMALE = ("m", "male", "man", "男", "0", "0.0"), ("f", "female", "woman", "女", "1", "1.0")
 
-_pack_common = struct.Struct("9q").pack
-_pack_profile = struct.Struct("7q").pack
+
+class _Common(Row):
+    id_size: Int64
+    images: Int64
+    edited_at: Int64
+    platform: Int64
+    is_repost: Int64
+    reposts: Int64
+    replies: Int64
+    has_profile: Int64
+    backfill: Int64
+
+
+class _Profile(Row):
+    counts: Annotated[Array, "i8", 4]
+    mutual_ratio: Int64
+    gender: Int64
+    name_length: Int64
+
+
+_COMMON, _PROFILE = dtype_of(_Common), dtype_of(_Profile)
+_pack_common = struct.Struct(f"{_COMMON.itemsize // 8}q").pack
+_pack_profile = struct.Struct(f"{_PROFILE.itemsize // 8}q").pack
 
 
 @lru_cache(maxsize=256)
@@ -105,31 +127,30 @@ def fill_fields(records: Posts, posts: Sequence[Post]) -> tuple[Array, Array]:
                     MISSING if profile.name_length is None else profile.name_length,
                 )
             )
-    backfill = _store(records, _table(rows, 9), _table(profiles, 7))
-    return np.frombuffer(b"".join(extras), np.uint8), backfill
+    _store(records, given := _joined(rows, _COMMON), _joined(profiles, _PROFILE))
+    return np.frombuffer(b"".join(extras), np.uint8), given["backfill"].astype(np.bool_)
 
 
-def _table(rows: list[bytes], width: int) -> Array:
-    return np.frombuffer(b"".join(rows), np.int64).reshape(-1, width)
+def _joined(rows: list[bytes], layout: np.dtype[Any]) -> Rows[Any]:
+    return cast(Rows[Any], np.frombuffer(b"".join(rows), layout))
 
 
-@compiled
-def _store(records: Posts, rows: Array, profiles: Array) -> Array:
-    backfill = np.empty(len(records), np.bool_)
+@borrowing
+def _store(records: Posts, rows: Rows[_Common], profiles: Rows[_Profile]) -> None:
     extra = with_profile = 0
-    for i, record in enumerate(records):
-        row = rows[i]
-        record.id_size, record.images, record.edited_at, record.platform = row[:4]
-        record.is_repost, reposts, replies, record.has_profile, backfill[i] = row[4:]
-        record.reposts, record.replies = min(reposts, _LARGEST), min(replies, _LARGEST)
-        record.extra, extra = extra, extra + extra_size(record)
+    for i in range(len(records)):
+        record, row = records[i], rows[i]
+        record.id_size, record.images, record.edited_at = row.id_size, row.images, row.edited_at
+        record.platform, record.is_repost = row.platform, row.is_repost
+        record.reposts, record.replies = min(row.reposts, _LARGEST), min(row.replies, _LARGEST)
+        record.extra, record.has_profile = extra, row.has_profile != 0
+        extra += extra_size(record)
         if record.has_profile:
             profile, with_profile = profiles[with_profile], with_profile + 1
             for count in range(len(record.profile)):
-                record.profile[count] = min(profile[count], _LARGEST)
-            record.mutual_ratio, record.gender, name_length = profile[4:]
-            record.name_length = min(name_length, 127)
-    return backfill
+                record.profile[count] = min(profile.counts[count], _LARGEST)
+            record.mutual_ratio, record.gender = profile.mutual_ratio, profile.gender
+            record.name_length = min(profile.name_length, 127)
 
 
 def _gender_code(gender: str | float) -> int:

@@ -1,15 +1,13 @@
 """A copy of one user's window and its assessment, for the episode's rules and for people."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
-from earlyrisk.models.compiled import Array, compiled
+from earlyrisk.models.compiled import Array, borrowing
 from earlyrisk.models.features import FEATURES
 from earlyrisk.models.fusion import risk_of
 from earlyrisk.models.rows import Rows, copy_of, new_rows
-from earlyrisk.models.signals import POST
 from earlyrisk.models.signals.network import fill_features
 from earlyrisk.models.signals.statements import STATEMENT_KINDS, clear_statements
 from earlyrisk.models.step_two import TWO_STEP, twelve_numbers
@@ -101,11 +99,12 @@ def findings_of(arena: Arena, slot: int, assessor: Assessor) -> Findings:
 def snapshot_of(arena: Arena, slot: int, assessor: Assessor) -> Snapshot:
     findings = findings_of(arena, slot, assessor)
     users, views, two_step = new_rows(USER, 1), new_rows(VIEW, 1), np.empty(len(TWO_STEP))
-    records, signals = _copy(arena, slot, assessor, users, views, two_step)
+    signals = _copy(arena, slot, assessor, users, views, two_step)
+    user = users[0]
     return Snapshot(
         **vars(findings),
-        user=users[0],
-        records=cast(Posts, records.view(POST)),
+        user=user,
+        records=copy_of(arena.posts, slice(user.start, user.start + user.records)),
         heap=arena.heap,
         view=views[0],
         two_step=two_step,
@@ -114,7 +113,7 @@ def snapshot_of(arena: Arena, slot: int, assessor: Assessor) -> Snapshot:
     )
 
 
-@compiled
+@borrowing
 def _examine(arena: Arena, slot: int, assessor: Assessor, dates: Array) -> tuple[int, float, int]:
     """It leaves the assessment in `assessor.view`, and each kind's newest statement in `dates`."""
     user, posts = arena.users[slot], arena.posts
@@ -128,7 +127,7 @@ def _examine(arena: Arena, slot: int, assessor: Assessor, dates: Array) -> tuple
     return user.end, view.odds - view.threshold, find_pattern(user, posts, arena.heap, assessor)
 
 
-@compiled
+@borrowing
 def _copy(
     arena: Arena,
     slot: int,
@@ -136,11 +135,10 @@ def _copy(
     users: Rows[User],
     views: Rows[View],
     numbers: Array,
-) -> tuple[Array, int]:
-    """Of the window that has just been examined. Returns its records and its carrying signals."""
+) -> int:
+    """Of the window that has just been examined. Returns its carrying signals."""
     user, (rules, _, _, view, _, _) = arena.users[slot], assessor
     fill_features(user, arena.posts, view.features)
     twelve_numbers(user.periods, user.pairs, True, numbers)
     users[0], views[0] = user, view
-    records = arena.posts[user.start : user.start + user.records].view(np.uint64).copy()
-    return records, carrying_signals(rules, view)
+    return carrying_signals(rules, view)
