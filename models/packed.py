@@ -17,9 +17,19 @@ class Packed(NamedTuple):
 
 
 def pack_bytes(values: Sequence[bytes]) -> Packed:
-    bounds = np.zeros(len(values) + 1, np.int64)
-    np.add.accumulate(np.fromiter(map(len, values), np.int64, len(values)), out=bounds[1:])
-    return Packed(np.frombuffer(b"".join(values), np.uint8), bounds)
+    sizes = np.fromiter(map(len, values), np.int64, len(values))
+    return Packed(np.frombuffer(b"".join(values), np.uint8), _bounds(sizes))
+
+
+def _bounds(sizes: Array) -> Array:
+    bounds = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, out=bounds[1:])
+    return bounds
+
+
+def _packed(data: Array, bounds: Array) -> Packed:
+    data.flags.writeable = False  # as from `pack`, or every kernel would be compiled twice
+    return Packed(data, bounds)
 
 
 def pack(strings: Iterable[str]) -> Packed:
@@ -31,6 +41,18 @@ def unpack(packed: Packed) -> list[str]:
     return [data[start:stop].decode() for start, stop in pairwise(packed.bounds.tolist())]
 
 
+def concatenated(parts: Sequence[Packed]) -> Packed:
+    sizes = np.concatenate([np.diff(part.bounds) for part in parts])
+    return _packed(np.concatenate([part.data for part in parts]), _bounds(sizes))
+
+
+def selected(packed: Packed, places: Array) -> Packed:
+    starts = packed.bounds[places]
+    bounds = _bounds(sizes := packed.bounds[places + 1] - starts)
+    sources = np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
+    return _packed(packed.data[sources], bounds)
+
+
 def spliced(packed: Packed, spans: Array, pieces: Packed) -> Packed:
     """With piece `j` in place of the bytes `spans[j, 0]:spans[j, 1]`.
 
@@ -38,9 +60,7 @@ def spliced(packed: Packed, spans: Array, pieces: Packed) -> Packed:
     """
     data = np.empty(len(packed.data) + len(pieces.data), np.uint8)
     bounds = np.zeros(len(packed.bounds), np.int64)
-    data = data[: _splice(packed, spans, pieces, data, bounds)]
-    data.flags.writeable = False  # as from `pack`, or every kernel would be compiled twice
-    return Packed(data, bounds)
+    return _packed(data[: _splice(packed, spans, pieces, data, bounds)], bounds)
 
 
 @inlined

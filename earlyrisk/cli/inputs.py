@@ -7,10 +7,10 @@ def count(files: Files, inputs: Inputs) -> None:
 
 import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -21,8 +21,13 @@ from earlyrisk.readers import ReadOptions, Report
 from earlyrisk.readers.options import DateOrder
 from earlyrisk.settings import TIMEZONE
 
+if TYPE_CHECKING:
+    from earlyrisk.api.monitor import Monitor
+    from earlyrisk.stream.engine.batch import Batch
+
 UNREADABLE_ROWS = 3  # exit status: the command finished, without some of its input
 _PANEL = "Reading files"
+_Chunk = TypeVar("_Chunk", bound=Sized)
 
 Files = Annotated[
     list[Path],
@@ -63,6 +68,11 @@ class Inputs:
     def in_time_order(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
         return self._ordered(self.in_file_order(paths))
 
+    def scored_in_time_order(self, paths: Iterable[Path], monitor: "Monitor") -> Iterator["Batch"]:
+        from earlyrisk.api.ordering import batches_in_time_order
+
+        return self._working(batches_in_time_order(map(monitor.prepare, self.in_file_order(paths))))
+
     def as_they_come(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
         """In time order too, but only up to each pause of a pipe, since a live feed never ends."""
         chunks = self.in_file_order(paths)
@@ -80,8 +90,10 @@ class Inputs:
     def _ordered(self, chunks: Iterator[list[Event]]) -> Iterator[list[Event]]:
         from earlyrisk.readers.ordering import in_time_order
 
+        return self._working(in_time_order(chunks))
+
+    def _working(self, chunks: Iterator[_Chunk]) -> Iterator[_Chunk]:
         earlier = self.report.events
-        chunks = in_time_order(chunks)
         chunks = chain(list(islice(chunks, 1)), chunks)  # reads everything, under the other bar
         total = self.report.events - earlier
         if not self.report.is_waiting:
@@ -90,8 +102,8 @@ class Inputs:
 
 
 def _with_bar(
-    title: str, chunks: Iterator[list[Event]], progress: Callable[[int], tuple[int, int | None]]
-) -> Iterator[list[Event]]:
+    title: str, chunks: Iterator[_Chunk], progress: Callable[[int], tuple[int, int | None]]
+) -> Iterator[_Chunk]:
     """`progress` turns the number of events so far into how much is done, and of how much."""
     if not sys.stderr.isatty():
         yield from chunks

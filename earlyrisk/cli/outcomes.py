@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
 from earlyrisk.cli.inputs import UNREADABLE_ROWS, Inputs
-from earlyrisk.events import Event
 
 if TYPE_CHECKING:
     from earlyrisk.api.monitor import Monitor
+    from earlyrisk.stream.engine.batch import Batch
     from earlyrisk.stream.engine.engine import Result
 
 
@@ -21,8 +21,8 @@ class Outcomes:
         self._refused: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
 
-    def apply(self, monitor: "Monitor", events: list[Event]) -> "Result":
-        result = monitor.apply(batch := monitor.prepare(events))
+    def apply(self, monitor: "Monitor", batch: "Batch") -> "Result":
+        result = monitor.apply(batch)
         self.counts += result.outcomes()
         self._refused.update(result.refused.values())
         self._unscored += result.unscored(batch)

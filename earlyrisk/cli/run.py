@@ -36,8 +36,8 @@ def run(
     monitor = Monitor(model_path, inputs.options.timezone, consent)
     statuses: Counter[str] = Counter()
     with Outcomes(inputs) as outcomes:
-        for events in inputs.in_time_order(files):
-            alerts = outcomes.apply(monitor, events).alerts
+        for batch in inputs.scored_in_time_order(files, monitor):
+            alerts = outcomes.apply(monitor, batch).alerts
             sys.stdout.buffer.write(encode_lines(alerts))
             statuses.update(alert.status for alert in alerts)
         sys.stdout.flush()

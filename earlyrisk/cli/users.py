@@ -35,8 +35,8 @@ def users(
     if files:
         monitor = Monitor(model_path, inputs.options.timezone, consent)
         with Outcomes(inputs) as outcomes:
-            for events in inputs.in_time_order(files):
-                outcomes.apply(monitor, events)
+            for batch in inputs.scored_in_time_order(files, monitor):
+                outcomes.apply(monitor, batch)
         members = monitor.users()
     else:
         from earlyrisk.homes.opening import open_home
