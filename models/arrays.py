@@ -9,6 +9,7 @@ from earlyrisk.errors import ModelError
 from earlyrisk.models.compiled import Array
 
 Arrays = Mapping[str, Array]
+_CACHE_LINE = 64
 _LARGEST = 1e15  # so that no sum of products overflows, and no risk is NaN
 
 
@@ -25,4 +26,13 @@ def checked(
         or (array.dtype.kind == "f" and not (np.abs(array) < largest).all())
     ):
         raise ModelError(f"its array `{name}` is missing or malformed")
-    return np.array(array, order="C")
+    return _aligned(array)
+
+
+def _aligned(array: Array) -> Array:
+    """A copy that starts on a line of the processor's cache, so that no row straddles two."""
+    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy

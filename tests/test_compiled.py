@@ -5,6 +5,7 @@ import numba
 import numpy as np
 from numba.core import event
 
+from earlyrisk.models.arrays import checked
 from earlyrisk.models.kernel_cache import NOTICE, Progress, start_from
 from earlyrisk.models.linking import Kernel
 
@@ -59,3 +60,11 @@ def test_installed_kernels_start_an_empty_cache_and_replace_none(tmp_path):
         start_from(installed, folder)
         assert (folder / "kernel").read_text() == "first"
     assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_models_arrays_start_on_a_line_of_the_cache():
+    for rows in range(1, 9):
+        given = np.arange(3 * rows, dtype=np.float32).reshape(3, rows).T
+        array = checked({"rows": given}, "rows", np.float32, rows, 3)
+        assert (array == given).all()
+        assert (array.ctypes.data % 64, array.flags.c_contiguous) == (0, True)
