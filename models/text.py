@@ -37,8 +37,9 @@ TOKEN = np.dtype(
     [("hash", "u8"), ("start", "i8"), ("stop", "i8"), ("sentence", "i4"), ("is_word", "?")],
     align=True,
 )
-GRAM = np.dtype([("hash", "u8"), ("sentence", "i4"), ("order", "u1"), ("is_word", "?")], align=True)
-_GRAM_AND_ROW = np.dtype([*GRAM.descr[:-1], ("row", "i4")], align=True)  # for `look_up`
+_GRAM_FIELDS = [("hash", "u8"), ("sentence", "i4"), ("order", "u1"), ("is_word", "?")]
+GRAM = np.dtype(_GRAM_FIELDS, align=True)
+_GRAM_AND_ROW = np.dtype([*_GRAM_FIELDS, ("row", "i4")], align=True)  # for `look_up`
 
 EMPTY_HASH = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x100000001B3)

@@ -79,6 +79,7 @@ def test_a_rule_is_needed_exactly_when_one_of_its_signs_is_there(signs, text):
         'she said "whatever\n\nI will give up tonight” - Ann',
         'she said “whatever\n\nI will give up tonight".',
         'My brother only shrugged at me today and said "whatever you like\nI will give up tonight"',
+        'she said "whatever\u2028I will give up tonight\u2029so much for fine"',
         'I keep thinking "I want to give up"',
         'I told my doctor, "I want to give up"',
         "The note I wrote:\n> I give up",

@@ -37,7 +37,7 @@ def _from_link(link: re.Match[str]) -> str:
 
 
 def _from_links(text: str) -> str:
-    """An image's label is only a file's name."""
+    """An image's label is only a file's name. One character is found far sooner than two."""
     return _LINK.sub(_from_link, _IMAGE.sub(" ", text) if "!" in text else text)
 
 

@@ -69,7 +69,7 @@ _LONGEST_INTRODUCTION = 50
 def _without_quotations(text: str) -> str:
     """A word or two in quotation marks is the author's irony, as in: I am "fine"."""
     opened: list[tuple[str, int]] = []
-    spans = []
+    spans, lines = [], text.replace("\u2028", "\n").replace("\u2029", "\n")
     for found in (_STRAIGHT_MARK if text.isascii() else _MARK).finditer(text):
         mark, at = found[0], found.start()
         can_close = bool(opened) and opened[-1][0] == _OPENER_OF.get(mark)
@@ -81,7 +81,7 @@ def _without_quotations(text: str) -> str:
             can_open = mark not in _OPENER_OF
         if can_close:
             start = opened.pop()[1]
-            if _is_quotation(text, start, at):
+            if _is_quotation(lines, start, at):
                 spans.append((start, at + 1, "\n" if text[at - 1] in ".!?。！？" else " "))
         elif can_open:
             opened.append(('"' if mark in "“„" else mark, at))
