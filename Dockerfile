@@ -5,6 +5,7 @@ COPY earlyrisk earlyrisk
 COPY models models
 COPY state state
 COPY stream stream
+COPY starter/written starter/written
 RUN python -m venv --without-pip /opt/earlyrisk \
  && python -m pip --python /opt/earlyrisk/bin/python install --no-cache-dir --constraint constraints.txt .
 

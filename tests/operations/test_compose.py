@@ -41,5 +41,7 @@ def test_what_is_mounted_or_copied_exists(services):
         name for line in build_stage if line.startswith("COPY") for name in line.split()[1:-1]
     ]
     allowed = (ROOT / ".dockerignore").read_text().splitlines()
-    assert copied
+    links = [path.resolve() for path in (ROOT / "earlyrisk").rglob("*") if path.is_symlink()]
+    assert links
+    assert {str(link.relative_to(ROOT)) for link in links} <= set(copied)
     assert [name for name in copied if not ((ROOT / name).exists() and f"!{name}" in allowed)] == []
