@@ -25,9 +25,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-PIECE_BYTES = 2 << 20  # so that a fetch that was not compressed makes one piece
+PIECE_BYTES, _PIECE_RECORDS = 1 << 20, 10_000  # a piece ends once it has either
 KEPT_BYTES = 2 * MAX_RECORD_BYTES  # of a longer record: its key and value, or enough to reject it
-_RECORD_BYTES = 100  # in memory, beside its own bytes
 
 _HEADER = struct.Struct(">qi4xbIhiqqq6xi")
 _SIZE_ENDS, _CHECKSUM_ENDS = 12, 21
@@ -70,16 +69,16 @@ class Piece(NamedTuple):
 def pieces_of(data: bytes, start: int, aborted: Sequence[tuple[int, int]]) -> Iterator[Piece]:
     """From offset `start`. `aborted` has the producer and first offset of aborted transactions."""
     bodies: list[Body] = []
-    size, end = 0, start
+    size, count, end = 0, 0, start
     try:
         for header, packed in _committed(data, aborted):
             for body in _unpacked(header, packed) if packed else ():
-                if size >= PIECE_BYTES:
+                if size >= PIECE_BYTES or count >= _PIECE_RECORDS:
                     if len((piece := _piece(bodies, start, end)).records):
                         yield piece
-                    bodies, size = [], 0
+                    bodies, size, count = [], 0, 0
                 bodies.append(body)
-                size += len(body.data) + _RECORD_BYTES * body.records
+                size, count = size + len(body.data), count + body.records
             end = max(end, header.end)
         yield _piece(bodies, start, end)
     except MalformedError as error:
@@ -136,7 +135,7 @@ def _unpacked(header: _Header, packed: memoryview) -> Iterator[Body]:
 
 def _in_parts(header: _Header, unpacker: BufferedIOBase) -> Iterator[Body]:
     data = b""
-    while more := unpacker.read(PIECE_BYTES // 2):
+    while more := unpacker.read(PIECE_BYTES // 4):
         count, stop, following = whole_records(np.frombuffer(data := data + more, np.uint8))
         if len(data) - stop > KEPT_BYTES:
             if not following:

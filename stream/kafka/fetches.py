@@ -14,11 +14,10 @@ from aiokafka.consumer.fetcher import FetchResult
 from aiokafka.protocol.fetch import FetchRequest
 
 from earlyrisk.errors import StateError
-from earlyrisk.stream.kafka.batches import pieces_of
+from earlyrisk.stream.kafka.batches import PIECE_BYTES, pieces_of
 from earlyrisk.stream.kafka.records import Records, joined
 
 _PIECES_AT_ONCE = 8
-_BACKLOG_BYTES = 1 << 19  # half of the most that a fetch brings from one partition
 
 
 class _Unread:
@@ -82,6 +81,6 @@ class Fetches(OrderedDict[TopicPartition, Any]):
             for topic, parts in response.topics
             for part in parts
         }
-        if 0 < max(map(len, self._data.values()), default=0) < _BACKLOG_BYTES:
+        if 0 < max(map(len, self._data.values()), default=0) < PIECE_BYTES // 2:
             self._due[broker] = time.monotonic() + self._linger_seconds
         return response

@@ -14,10 +14,10 @@ import uvloop
 
 from earlyrisk.errors import EarlyRiskError, StateError, UnavailableError
 from earlyrisk.models.bundle import Model
+from earlyrisk.models.times import WINDOW
 from earlyrisk.settings import Settings
 from earlyrisk.state.redis_client import connect, refuse_eviction
 from earlyrisk.stream.kafka.clients import client_options
-from earlyrisk.stream.kafka.creation import DAY_MS
 from earlyrisk.stream.kafka.topics import LIVE_TOPICS, SHADOW_TOPICS, open_topics
 from earlyrisk.stream.kafka.transport import BatchApp, Poll, Untouched
 from earlyrisk.stream.worker import metrics
@@ -70,7 +70,7 @@ def _connect(settings: Settings, options: Options, model: Model, health: Health)
             f"{settings.topic('posts')} would keep only each user's last post; "
             "set its cleanup.policy to delete"
         )
-    if 0 <= int(config.get("retention.ms", -1)) < 28 * DAY_MS:
+    if 0 <= int(config.get("retention.ms", -1)) < WINDOW // 1000:
         log.warning("the posts topic keeps under 28 days, too few to rebuild a lost Redis from")
     return Context(settings, options, model, redis, topics)
 

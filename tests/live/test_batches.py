@@ -38,7 +38,7 @@ def read(data, start=0):
 @given(
     st.lists(st.tuples(FIELDS, FIELDS), min_size=1, max_size=4),
     st.sampled_from([PLAIN, GZIP, SNAPPY, LZ4, ZSTD]),
-    st.sampled_from([0, PIECE_BYTES]),
+    st.sampled_from([0, 2 * PIECE_BYTES]),
     st.integers(0, 5),
 )
 def test_records_come_back_from_any_start_however_large_the_batch(records, codec, padding, start):
