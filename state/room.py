@@ -12,15 +12,16 @@ from earlyrisk.state.records import Arena, Posts, User
 from earlyrisk.state.window import extra_size
 
 _Array = TypeVar("_Array", bound=Array)
-_LEAST_BYTES, _SMALL_BYTES = 1 << 20, 512 << 20
+# Memory costs nothing until it is written to, but a copy takes time and needs the room twice.
+_SIZES = (1 << 20, 16 << 20, 512 << 20)
 
 
 def grown(array: _Array, size: int) -> _Array:
     if size <= len(array):
         return array
-    # Memory costs nothing until it is written to, but each copy touches it all afresh.
-    ample = min(max(8 * size * array.itemsize, _LEAST_BYTES), _SMALL_BYTES) // array.itemsize
-    larger = np.empty(max(2 * size, ample), array.dtype)
+    needed = size * array.itemsize
+    ample = next((each for each in _SIZES if each >= needed), 2 * needed)
+    larger = np.empty(ample // array.itemsize, array.dtype)
     larger[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
     return cast(_Array, larger)
 

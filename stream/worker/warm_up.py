@@ -15,7 +15,7 @@ from earlyrisk.stream.kafka.routing import partitions_of
 
 def warm_up(model: Model) -> None:
     engine = Engine(model)
-    engine.process(make_batch([Post("post", "user", EPOCH, "text")], model, 0))
+    engine.process(make_batch([Post("post", "user", EPOCH, "#text")], model, 0))
     engine.windows.close_gaps()
     engine.save(cache_bytes=0)
     window = engine.snapshot("user")
