@@ -111,7 +111,3 @@ class Signal(Generic[OwnPost, OwnWindow]):
     # A reviewer can check its reasons against the posts, so they are given whenever they are true.
     # Any other signal is named only when it carries the alert.
     is_plain: bool = False
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,9 +9,10 @@ from typing import Annotated
 
 from earlyrisk.models.compiled import Array, inlined
 from earlyrisk.models.rows import Byte, Int16, Int32, Int64, Rows
-from earlyrisk.models.signal import Around, Context, Part, PostRecord, Signal, Window, counted
+from earlyrisk.models.signal import Around, Context, Part, PostRecord, Signal, Window
 from earlyrisk.models.symptoms import PRESENT, SYMPTOM_WORDS, SYMPTOMS
 from earlyrisk.models.times import DAY
+from earlyrisk.wording import counted
 
 # Few posts say little, so each part starts as if it had seen some plain ones.
 _PRIOR_POSTS, _PRIOR_DAYS = 5, 3

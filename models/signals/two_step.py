@@ -5,8 +5,9 @@ from typing import Annotated
 from earlyrisk.models.compiled import Array, inlined
 from earlyrisk.models.fusion import tempered
 from earlyrisk.models.rows import Byte, Flag, Rows
-from earlyrisk.models.signal import Around, Context, Part, PostRecord, Signal, Window, counted
+from earlyrisk.models.signal import Around, Context, Part, PostRecord, Signal, Window
 from earlyrisk.models.step_two import CLASSES, UNREAD, period_of, step_two_log_odds, twelve_numbers
+from earlyrisk.wording import counted
 
 
 class LabelledPost(PostRecord):
