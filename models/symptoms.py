@@ -2,8 +2,9 @@
 
 Each known n-gram has a row of WIDTH numbers. Along a sentence the rows add up in a trace that
 fades, so that the trace peaks where the right words stand close together. Two small ReLU layers
-read a sentence's peaks, those of its neighbours and the plain sum of its rows. Each output of a
-post is that of its strongest sentence. `earlyrisk.training.distil` fits the arrays.
+read a sentence's peaks, those of its neighbours and the plain sum of its rows. The few sentences
+that worry this first look get a second, with their neighbours, from `rereader`. Each output of a
+post is that of its strongest part. `earlyrisk.training.distil` fits the arrays.
 """
 
 import math
@@ -20,7 +21,14 @@ from earlyrisk.models.format_1_screen import (
     no_format_1_screen,
     read_format_1,
 )
-from earlyrisk.models.table import build_table, find
+from earlyrisk.models.rereader import (
+    Rereader,
+    blank_rereader,
+    reread,
+    rereader_from_arrays,
+    rereader_to_arrays,
+)
+from earlyrisk.models.table import build_table, look_up
 from earlyrisk.models.vectors import (
     LARGEST_WEIGHT,
     WIDTH,
@@ -52,8 +60,16 @@ UNREADABLE = -1.0
 SELF_HARM, ANY, URGENT, DISCLOSURE, DISTRESS, OUTPUTS = range(len(SYMPTOMS) - 1, len(SYMPTOMS) + 5)
 _DISTRESS_EVIDENCE = 0.1  # the most that distress alone gives; it orders posts that state nothing
 
+# A post is urgent when its self-harm is sure (over 0.91) and its urgency plausible (over 0.29).
+# Most false alarms are everyday plans and goodbyes, whose self-harm is in doubt.
+_SURE_ODDS, _URGENT_ODDS = 0.1, 2.5
+
 LONGEST = 120  # n-grams; a longer sentence, as in a post without stops, is read in pieces
 PADDING = 8  # n-grams added to a sentence's length, so that one word is not a whole statement
+
+WORRYING = -1.8  # the log-odds of any statement from which a sentence gets a second look
+LONGEST_PASSAGE = 150  # n-grams; a longer run of worrying sentences is reread in parts
+FIRST_LOOK_SHARE = 0.4  # of a reread passage's log-odds
 
 # The last number of a row is its vote on whether the post is in a language that the screen knows.
 VOTE = WIDTH - 1
@@ -69,11 +85,12 @@ class Screen(NamedTuple):
     table: Array
     rows: Array  # WIDTH int8 values for each key
     layers: Array
+    rereader: Rereader
     format_1: Format1Screen  # if there is one, it gives the evidence and the symptoms
 
 
 def new_screen(keys: Array, rows: Array, layers: Array) -> Screen:
-    return Screen(keys, build_table(keys), rows, layers, no_format_1_screen())
+    return Screen(keys, build_table(keys), rows, layers, blank_rereader(), no_format_1_screen())
 
 
 def blank_screen() -> Screen:
@@ -87,7 +104,7 @@ def screen_from_arrays(arrays: Arrays) -> Screen:
     rows = checked(arrays, "rows", np.int8, len(keys), WIDTH)
     layers = checked(arrays, "layers", np.float32, LAYER_ROWS, WIDTH, largest=LARGEST_WEIGHT)
     layers[FADING] = layers[FADING].clip(0, 1)  # a trace that grew would overflow
-    screen = new_screen(keys, rows, layers)
+    screen = new_screen(keys, rows, layers)._replace(rereader=rereader_from_arrays(arrays))
     if "screen_layers" in arrays:
         return screen._replace(format_1=format_1_screen_from_arrays(arrays))
     return screen
@@ -95,7 +112,7 @@ def screen_from_arrays(arrays: Arrays) -> Screen:
 
 def screen_to_arrays(screen: Screen) -> dict[str, Array]:
     arrays = {"keys": screen.keys, "rows": screen.rows, "layers": screen.layers}
-    return arrays | format_1_screen_to_arrays(screen.format_1)
+    return arrays | rereader_to_arrays(screen.rereader) | format_1_screen_to_arrays(screen.format_1)
 
 
 @inlined
@@ -104,11 +121,11 @@ def as_byte(probability: float) -> int:
 
 
 @inlined
-def _judge(
-    layers: Array, before: Array, own: Array, after: Array, sums: Array, best: Array
+def _glance(
+    layers: Array, before: Array, own: Array, after: Array, sums: Array, outputs: Array
 ) -> None:
-    """Raise `best` to the outputs of the sentence whose peaks are `own`."""
-    hidden, context, whole, outputs = new_vector(), new_vector(), new_vector(), new_vector()
+    """Add to `outputs` the log-odds of the sentence whose peaks are `own`."""
+    hidden, context, whole = new_vector(), new_vector(), new_vector()
     add_row(hidden, layers, HIDDEN_BIAS, 1)
     for i in range(WIDTH):
         add_row(hidden, layers, OWN + i, own[i])
@@ -117,45 +134,92 @@ def _judge(
     add_row(outputs, layers, OUTPUT_BIAS, 1)
     for i in range(WIDTH):
         add_row(outputs, layers, OUTPUT + i, max(hidden[i] + context[i] + whole[i], np.float32(0)))
+
+
+@inlined
+def _follow(
+    screen: Screen, grams: Array, first: int, count: int, trace: Array, peaks: Array, summed: Array
+) -> tuple[int, int]:
+    """Follow the trace through the sentence that starts at `first`. Gives its end and its vote."""
+    rows, layers, sentence = screen.rows, screen.layers, grams[first]["sentence"]
+    i, stop, unknown = first, min(count, first + LONGEST), 0
+    while i < stop and grams[np.uint64(i)]["sentence"] == sentence:
+        gram = grams[np.uint64(i)]
+        row = gram["row"]
+        multiply(trace, layers, FADING)
+        add_row(trace, rows, max(row, 0), row >= 0)  # a branch could not be predicted
+        add_row(summed, rows, max(row, 0), row >= 0)
+        raise_to(peaks, trace)
+        unknown += (gram["order"] == 1) & gram["is_word"] & (row < 0)
+        i += 1
+    goes_on = np.float32(i < count and grams[i]["sentence"] == sentence)
+    for j in range(WIDTH):
+        trace[j] *= goes_on
+    is_phrase = i - first > 1  # a word on its own is often a hashtag
+    return i, int(summed[VOTE]) + UNKNOWN_VOTE * unknown * is_phrase
+
+
+@inlined
+def _lower_all(vector: Array) -> None:
+    for j in range(WIDTH):
+        vector[j] = -np.inf
+
+
+@inlined
+def _look_again(
+    screen: Screen, grams: Array, start: int, stop: int, glanced: Array, best: Array
+) -> None:
+    """Raise `best` to the blend of both looks at a passage."""
+    outputs = new_vector()
+    reread(screen.rereader, grams, start, stop, outputs)
+    for j in range(WIDTH):
+        outputs[j] += np.float32(FIRST_LOOK_SHARE) * (glanced[j] - outputs[j])
     raise_to(best, outputs)
 
 
 @vectorised
-def _read(table: Array, rows: Array, layers: Array, grams: Array, count: int, found: Array) -> bool:
+def _read(screen: Screen, grams: Array, count: int, found: Array) -> bool:
     """Whether it can read the post. If so, `found` gets the probability of each output."""
-    trace, sums, best = new_vector(), new_vector(), new_vector()
-    before, own, after = new_vector(), new_vector(), new_vector()
-    for j in range(WIDTH):
-        best[j] = -np.inf
-    count = count if len(rows) else 0
+    layers, count = screen.layers, count if len(screen.rows) else 0
+    look_up(screen.table, grams, count)
     for j in range(count):
-        prefetch(rows, find(table, grams[j]["hash"]))
-    votes = i = 0
-    while i < count:
-        first, sentence, peaks, summed = i, grams[i]["sentence"], new_vector(), new_vector()
-        stop, unknown = min(count, i + LONGEST), 0
-        while i < stop and grams[i]["sentence"] == sentence:
-            row = find(table, grams[i]["hash"])
-            multiply(trace, layers, FADING)
-            add_row(trace, rows, max(row, 0), row >= 0)  # a branch could not be predicted
-            add_row(summed, rows, max(row, 0), row >= 0)
-            raise_to(peaks, trace)
-            unknown += (grams[i]["order"] == 1) & grams[i]["is_word"] & (row < 0)
-            i += 1
-        votes += int(summed[VOTE])
-        votes += UNKNOWN_VOTE * unknown * (i - first > 1)  # a word on its own is often a hashtag
-        goes_on = np.float32(i < count and grams[i]["sentence"] == sentence)
+        prefetch(screen.rows, grams[j]["row"])
+    trace, sums, best, glanced = new_vector(), new_vector(), new_vector(), new_vector()
+    before, own, after = new_vector(), new_vector(), new_vector()
+    _lower_all(best)
+    # A sentence is judged once the next one has been followed. These are where the three start.
+    before_start = own_start = after_start = votes = 0
+    passage_start = -1  # of the worrying sentences that wait for a second look
+    while own_start < count:
+        peaks, summed, outputs, stop = new_vector(), new_vector(), new_vector(), after_start
+        if after_start < count:
+            stop, vote = _follow(screen, grams, after_start, count, trace, peaks, summed)
+            votes += vote
+        elif votes <= 0:
+            break
+        has_after = np.float32(stop > after_start)
         for j in range(WIDTH):
-            before[j], own[j], trace[j] = own[j], after[j], trace[j] * goes_on
-            after[j] = max(peaks[j] * layers[SCALE, j] + layers[PEAK_BIAS, j], np.float32(0))
-        if first > 0:
-            _judge(layers, before, own, after, sums, best)
-        shrink = np.float32(1 / math.sqrt(i - first + PADDING))
+            peak = max(peaks[j] * layers[SCALE, j] + layers[PEAK_BIAS, j], np.float32(0))
+            before[j], own[j], after[j] = own[j], after[j], peak * has_after
+        if after_start > 0:
+            _glance(layers, before, own, after, sums, outputs)
+            worry = max(outputs[ANY], outputs[SELF_HARM], outputs[DISCLOSURE])
+            worries = worry > WORRYING and len(screen.rereader.layers) > 0
+            if worries and passage_start < 0:
+                passage_start = before_start
+                _lower_all(glanced)
+            raise_to(glanced if worries else best, outputs)
+            is_full = stop - passage_start > LONGEST_PASSAGE or after_start == count
+            if passage_start >= 0 and (is_full or not worries):
+                end = stop if worries else after_start
+                _look_again(screen, grams, passage_start, end, glanced, best)
+                passage_start = -1
+        shrink = np.float32(1 / math.sqrt(stop - after_start + PADDING))
         for j in range(WIDTH):
             sums[j] = summed[j] * layers[SCALE, j] * shrink
+        before_start, own_start, after_start = own_start, after_start, stop
     if votes <= 0:
         return False
-    _judge(layers, own, after, new_vector(), sums, best)
     for j in range(OUTPUTS):
         found[j] = 1 / (1 + math.exp(-best[j]))
     return True
@@ -172,6 +236,11 @@ def _share_out(evidence: float, found: Array, rival: float, symptoms: Array) -> 
 
 
 @inlined
+def _with_odds(probability: float, factor: float) -> np.float32:
+    return np.float32(probability * factor / (probability * factor + 1 - probability))
+
+
+@inlined
 def screen_post(
     screen: Screen, grams: Array, count: int, symptoms: Array, statements: Array
 ) -> float:
@@ -180,9 +249,10 @@ def screen_post(
     Writes nine uint8 strengths to `symptoms`, and the probabilities of STATEMENTS to `statements`.
     """
     found, evidence = new_vector(), UNREADABLE
-    is_read = _read(screen.table, screen.rows, screen.layers, grams, count, found)
+    is_read = _read(screen, grams, count, found)
     self_harm, disclosure = found[SELF_HARM], found[DISCLOSURE]
-    urgent, stated = min(found[URGENT], self_harm), max(self_harm, disclosure)
+    urgent = min(_with_odds(found[URGENT], _URGENT_ODDS), _with_odds(self_harm, _SURE_ODDS))
+    stated = max(self_harm, disclosure)
     if len(screen.format_1.layers) == 0:
         if is_read:
             evidence = max(found[ANY], stated, _DISTRESS_EVIDENCE * found[DISTRESS])

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from earlyrisk.models.compiled import Array
-from earlyrisk.models.symptoms import ANY, OUTPUTS, URGENT
+from earlyrisk.models.symptoms import ANY, OUTPUTS
 from earlyrisk.models.text import sentences_of
 from earlyrisk.training.distil.codes import targets_of
-from earlyrisk.training.distil.student import Lesson
+from earlyrisk.training.distil.lesson import Lesson
 from starter.grammar import LANGUAGES, read_rules, write_many
 from starter.spellings import in_slang
 
 _NO, _YES = 0.0005, 0.98
 _DRAWN = 30_000  # sentences of the grammar, in each language
-_SHORT = 40  # bytes
+_TAGGED = 20_000  # texts
 _CLEAR = 0.9  # the probability from which a statement is worth turning around
 _FIRST_PERSON = re.compile(r"\b(?:i['’]?m|i['’]?ve|i am|i|me|my|myself)\b|我", re.IGNORECASE)
 _OPENS_WITH_I = re.compile(r".{0,8}\bi(?:m|ve)?\b|.{0,3}我", re.IGNORECASE)
@@ -49,18 +49,6 @@ def coded_lessons(texts: Sequence[str], targets: Array, repeats: float) -> list[
     return [Lesson(texts, targets, repeats), *slang]
 
 
-def written_lessons(texts: Sequence[str], targets: Array) -> list[Lesson]:
-    """Look-alikes and short statements are shown more often: real posts have few of them.
-
-    Short urgent ones are not: they are oblique, and would make "I'm leaving now" urgent too.
-    """
-    is_short = np.array([len(text.encode()) < _SHORT for text in texts])
-    scarce = np.flatnonzero(is_short * (targets[:, ANY] - targets[:, URGENT]))
-    again = coded_lessons([texts[i] for i in scarce], targets[scarce], 2)
-    look_alikes = calm_lesson([texts[i] for i in np.flatnonzero(targets[:, ANY] == 0)], 3)
-    return [*coded_lessons(texts, targets, 3.5), *again, look_alikes]
-
-
 def calm_lesson(texts: Sequence[str], repeats: float) -> Lesson:
     return Lesson(texts, np.full((len(texts), OUTPUTS), _NO, np.float32), repeats)
 
@@ -76,7 +64,7 @@ def turned_lesson(texts: Sequence[str], targets: Array) -> Lesson:
         return rng.choice(_KIN[pronoun[0]].split("|"))
 
     of_kin = [_THIRD_PERSON.sub(kin, text, 1) for text in turned if _THIRD_PERSON.search(text)]
-    return calm_lesson([*turned, *of_kin, *of_kin], 0.3)
+    return calm_lesson([*turned, *of_kin, *of_kin], 0.05)
 
 
 def grammar_lesson(repeats: float) -> Lesson:
@@ -87,10 +75,12 @@ def grammar_lesson(repeats: float) -> Lesson:
     return Lesson([each.text for each in drawn], targets, repeats)
 
 
-def tag_lesson() -> Lesson:
-    """A run of hashtags reaches the screen as a sentence for each. A topic states nothing."""
+def tag_lesson(texts: Sequence[str], targets: Array) -> Lesson:
+    """A run of hashtags reaches the screen as a sentence for each. A topic changes no verdict."""
     rng, tags = random.Random(0), _TAGS.replace("\n", "").split(",")
-    return calm_lesson(["\n".join(rng.sample(tags, rng.randint(2, 5))) for _ in range(2000)], 1)
+    chosen = rng.choices(range(len(texts)), k=_TAGGED)
+    tagged = ["\n".join([texts[i], *rng.sample(tags, rng.randint(1, 5))]) for i in chosen]
+    return Lesson(tagged, targets[chosen].clip(_NO, _YES), 0.5)
 
 
 def _said_of(text: str, person: dict[str, str]) -> str:

@@ -8,19 +8,16 @@ import numpy as np
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.symptoms import (
     ANY,
-    LAYER_ROWS,
-    OUTPUT,
-    OUTPUT_BIAS,
     OUTPUTS,
-    SELF_HARM,
-    URGENT,
     Screen,
     blank_screen,
 )
 from earlyrisk.training.distil.codes import targets_of, written_cases
+from earlyrisk.training.distil.first_look import fit_first_look
+from earlyrisk.training.distil.lesson import Lesson, syllabus_of
 from earlyrisk.training.distil.memory import Memory
 from earlyrisk.training.distil.reading import read_texts
-from earlyrisk.training.distil.student import Lesson, fit_screen
+from earlyrisk.training.distil.student import fit_screen
 from earlyrisk.training.distil.vocabulary import (
     MEANING_WIDTH,
     Vocabulary,
@@ -34,11 +31,9 @@ from starter.languages import with_foreign_words
 from starter.material import gather, uses_in
 from starter.spellings import with_misspellings
 from starter.teacher import Teachers, language_of
+from starter.variations import variations_of
 
-_SKIMMED, _JUDGED = 70_000, 27_000  # passages, by the quick teacher and by the close ones
-_EPOCHS = 4
-_SHARPENING = 1.7  # of the log-odds: dropout and the teachers' doubts leave plain cases too low
-_RARITY = {SELF_HARM: 0.7, URGENT: 1.4}  # log-odds: both are rarer in traffic than in lessons
+_SKIMMED, _JUDGED = 70_000, 62_000  # passages, by the quick teacher and by the close ones
 _ORDINARY_DOUBT = 0.6  # of the interest that a passage would have in a set of distress
 
 
@@ -48,8 +43,9 @@ class Course:
     def __init__(self, excerpts: Sequence[Excerpt], cache: Path) -> None:
         texts, targets = _coded(excerpts)
         written, written_targets = written_cases()
-        self.written = lessons.written_lessons(written, written_targets)
-        self.drawn = lessons.grammar_lesson(0.3)
+        self.written = lessons.coded_lessons(written, written_targets, 2.5)
+        self.drawn = lessons.grammar_lesson(0.1)
+        self.variations: list[str] = []
         texts, targets = [*texts, *written], np.concatenate([targets, written_targets])
         self.teachers = Teachers(texts, targets, cache)
 
@@ -74,36 +70,40 @@ class Course:
         for teacher, enough, total in ((skim, (skim, judge), _SKIMMED), (judge, (judge,), _JUDGED)):
             is_read = self._is_read(*enough)
             if (wanted := total - is_read.sum()) > 0:
-                reading = read_texts(self.fit(excerpts, epochs=1), self.material.passages)
+                syllabus = syllabus_of(self.lessons(excerpts))
+                rough = fit_first_look(syllabus, blank_screen(), self.vocabulary, epochs=1)
+                reading = read_texts(rough, self.material.passages)
                 interest = reading.evidence + 2 * reading.statements.sum(axis=1)
                 interest *= np.where(self.material.is_ordinary, _ORDINARY_DOUBT, 1)
                 ranking = np.argsort(-interest)
                 teacher(self._passages(ranking[~is_read[ranking]][:wanted]))
+        judged = self._passages(self._is_read(judge))
+        self.variations = variations_of(judged, judge(judged), written_cases()[0])
 
-    def fit(self, excerpts: Sequence[Excerpt], epochs: int = _EPOCHS) -> Screen:
+    def lessons(self, excerpts: Sequence[Excerpt]) -> list[Lesson]:
         texts, targets = _coded(excerpts)
         skim, judge = self.teachers.skim, self.teachers.judge
         is_judged, is_read = self._is_read(judge), self._is_read(skim, judge)
         judged, skimmed = self._passages(is_judged), self._passages(is_read & ~is_judged)
         written, written_targets = written_cases()
-        verdicts = judge(judged).reshape(-1, OUTPUTS)
+        verdicts = self.teachers.verdicts(judged)
+        known = [*texts, *judged, *written], np.concatenate([targets, verdicts, written_targets])
         # Until the teachers have read, only ordinary talk can be taken for calm.
         is_calm = ~is_read & (self.material.is_ordinary | is_read.any())
-        taught = [
+        return [
             *lessons.coded_lessons(texts, targets, 2),
             *self.written,
             self.drawn,
             Lesson(judged, verdicts, 1.5, is_graded=True),
-            Lesson(skimmed, skim(skimmed).reshape(-1, OUTPUTS), is_graded=True),
-            lessons.calm_lesson(self._passages(is_calm), 0.8),
-            lessons.turned_lesson(
-                [*texts, *judged, *written], np.concatenate([targets, verdicts, written_targets])
-            ),
-            lessons.tag_lesson(),
+            Lesson(skimmed, skim(skimmed).reshape(-1, OUTPUTS), 0.5, is_graded=True),
+            Lesson(self.variations, self.teachers.verdicts(self.variations), 0.5, is_graded=True),
+            lessons.calm_lesson(self._passages(is_calm), 0.3),
+            lessons.turned_lesson(*known),
+            lessons.tag_lesson(*known),
         ]
-        screen = fit_screen(taught, blank_screen(), self.vocabulary, epochs)
-        screen.layers[[OUTPUT_BIAS, *range(OUTPUT, LAYER_ROWS)]] *= _SHARPENING
-        screen.layers[OUTPUT_BIAS, list(_RARITY)] -= list(_RARITY.values())
+
+    def fit(self, excerpts: Sequence[Excerpt]) -> Screen:
+        screen = fit_screen(self.lessons(excerpts), blank_screen(), self.vocabulary)
         return with_misspellings(screen, self.spelt, self.telling)
 
     def _passages(self, chosen: Array) -> list[str]:

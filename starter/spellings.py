@@ -8,6 +8,7 @@ import numpy as np
 
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.own_words import own_words
+from earlyrisk.models.rereader import Rereader, new_rereader
 from earlyrisk.models.symptoms import VOTE, Screen, new_screen
 from earlyrisk.models.table import find_all
 from earlyrisk.models.text import ngrams_of
@@ -87,12 +88,20 @@ def with_misspellings(screen: Screen, words: Sequence[str], weights: Array) -> S
     chosen = [word for word in ranked if re.fullmatch(f"[a-z]{{{_SHORTEST},}}", word)]
     word_of = {slip: word for word in chosen[_MISSPELT_WORDS::-1] for slip in _slips(word)}
     keys, firsts = np.unique(_hashes(list(word_of)), return_index=True)
-    sources = find_all(screen.table, _hashes(list(word_of.values()))[firsts])
-    is_new = ~np.isin(keys, screen.keys) & (sources >= 0)
-    rows = screen.rows[sources[is_new]]
-    rows[:, VOTE] = 0  # some are words of other languages
-    keys = np.append(screen.keys, keys[is_new])
-    return new_screen(keys, np.concatenate([screen.rows, rows]), screen.layers)
+    is_new = ~np.isin(keys, screen.keys)
+    keys, meant = keys[is_new], _hashes(list(word_of.values()))[firsts][is_new]
+    rereader = screen.rereader
+    rereader = new_rereader(*_with_copies(rereader, keys, meant), rereader.layers)
+    all_keys, rows = _with_copies(screen, keys, meant)
+    rows[len(screen.keys) :, VOTE] = 0  # some are words of other languages
+    return new_screen(all_keys, rows, screen.layers)._replace(rereader=rereader)
+
+
+def _with_copies(look: Screen | Rereader, keys: Array, meant: Array) -> tuple[Array, Array]:
+    """The look's keys and rows, and `keys` with the rows of the `meant` words that it knows."""
+    sources = find_all(look.table, meant)
+    copies = look.rows[sources[sources >= 0]]
+    return np.append(look.keys, keys[sources >= 0]), np.concatenate([look.rows, copies])
 
 
 def _hashes(words: Sequence[str]) -> Array:

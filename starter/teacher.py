@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from rich.progress import track
+from scipy.special import expit, logit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModel, AutoTokenizer
@@ -37,6 +38,7 @@ _CHINESE = re.compile("[一-鿿]")
 _LONGEST = 72  # word pieces
 _BATCH = 800  # word pieces
 _EPOCHS, _WARM_UP = 2, 40
+_QUICK_SHARE, _SUREST = 0.3, 1e-5
 _WEIGHTS = torch.tensor([*[0.5] * 8, 1, 1.5, 1, 1, 0.7])  # of each target in the loss
 
 
@@ -121,6 +123,14 @@ class Teachers:
         self.encode = Memory(lambda texts: self._tuned("quick").encode(texts), cache / "meanings")
         self.skim = Memory(lambda texts: self._tuned("quick").judge(texts), cache / "skimmed")
         self.judge = Memory(self._judge, cache / "judged")
+
+    def verdicts(self, texts: Sequence[str]) -> Array:
+        """The close teachers', tempered by the quick one's where it has read the text too."""
+        found = logit(self.judge(texts).reshape(-1, OUTPUTS).clip(_SUREST, 1 - _SUREST))
+        if both := [i for i, text in enumerate(texts) if text in self.skim]:
+            quick = logit(self.skim([texts[i] for i in both]).clip(_SUREST, 1 - _SUREST))
+            found[both] += _QUICK_SHARE * (quick - found[both])
+        return np.asarray(expit(found))
 
     def _judge(self, texts: Sequence[str]) -> Array:
         found = np.empty((len(texts), OUTPUTS), np.float32)

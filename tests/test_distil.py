@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
 from typer.testing import CliRunner
 
 from earlyrisk.cli.app import app
@@ -17,7 +19,7 @@ from earlyrisk.models.bundle import load_model
 from earlyrisk.models.symptoms import ANY, DISCLOSURE, SELF_HARM, SYMPTOMS, UNREADABLE, URGENT
 from earlyrisk.models.text import tokens_of
 from earlyrisk.models.vectors import WIDTH
-from earlyrisk.training.distil import student, teach, teacher
+from earlyrisk.training.distil import first_look, second_look, teach, teacher
 from earlyrisk.training.distil.codes import targets_of, written_cases
 from earlyrisk.training.distil.encoder import Encoder
 from earlyrisk.training.distil.passages import passages_of
@@ -25,6 +27,7 @@ from earlyrisk.training.distil.reading import read_texts
 from earlyrisk.training.distil.traces import pieces_of, row_gradients, summing_matrix, trace_peaks
 from earlyrisk.training.distil.vocabulary import count_ngrams, spelt_out
 from tests.made_up import control, post, toy_model
+from tests.made_up_screens import always_worried, random_rereader
 from tests.test_symptoms import TEXTS, TOY
 
 # Model-written Russian, with its codes.
@@ -82,7 +85,7 @@ def random_screen():
     rng = np.random.default_rng(0)
     rows = rng.integers(-3, 4, TOY.rows.shape).astype(np.int8)
     layers = rng.normal(0, 0.2, TOY.layers.shape).astype(np.float32)
-    rows[:, symptoms.VOTE], layers[symptoms.SCALE] = 9, student._SCALE
+    rows[:, symptoms.VOTE], layers[symptoms.SCALE] = 9, first_look._SCALE
     layers[symptoms.FADING] = rng.uniform(0.5, 0.9, WIDTH)
     return symptoms.new_screen(TOY.keys, rows, layers)
 
@@ -93,9 +96,22 @@ def test_training_computes_what_the_kernel_does(text):
     pieces, bounds = pieces_of(texts, screen.keys)
     peaks, _ = trace_peaks(pieces, screen.rows.astype(np.float32), screen.layers[symptoms.FADING])
     sums = summing_matrix(pieces, len(screen.keys)) @ screen.rows.astype(np.float32)
-    found = student.forward(*map(torch.from_numpy, (screen.layers, peaks, sums, np.diff(bounds))))
+    arrays = screen.layers, peaks, sums, np.diff(bounds)
+    found = first_look.forward(*map(torch.from_numpy, arrays))
     expected = found.sigmoid()[:, [SELF_HARM, DISCLOSURE]].numpy()
     assert read_texts(screen, texts).statements[:, ::2] == pytest.approx(expected, abs=1e-4)
+
+
+@given(st.lists(st.sampled_from(["gloom ", "day ", "odd ", "not ", ". ", ", "]), max_size=15))
+def test_training_rereads_as_the_kernel_does(fragments):
+    text, rereader = "day gloom " + "".join(fragments), random_rereader()
+    rows, opens, _ = second_look.words_of([text], rereader.keys)
+    words = np.pad(rereader.rows, ((0, 1), (0, 0)))[rows].sum(axis=1, dtype=np.float32)
+    arrays = rereader.layers, words[:, None], opens[:, None]
+    second = second_look.forward(*map(torch.from_numpy, arrays))[0].numpy()
+    screen, expected = always_worried(rereader), expit((1 - symptoms.FIRST_LOOK_SHARE) * second)
+    found = read_texts(screen, [text]).statements[0, ::2]
+    assert found == pytest.approx(expected[[SELF_HARM, DISCLOSURE]], abs=1e-3)
 
 
 def test_the_gradient_of_the_rows_is_the_slope_of_the_peaks():

@@ -26,7 +26,7 @@ from earlyrisk.models.vectors import WIDTH
 from earlyrisk.stream.engine.batch import score_posts
 from earlyrisk.training.distil.reading import read_texts
 from tests.made_up import post, toy_model
-from tests.made_up_screens import screen_of
+from tests.made_up_screens import random_rereader, screen_of
 
 TOY = screen_of(
     {
@@ -83,6 +83,14 @@ def test_unknown_words_are_not_read(text):
     assert not statements.any()
 
 
+def test_a_post_is_urgent_only_if_its_self_harm_is_sure():
+    doubtful = TOY._replace(layers=TOY.layers.copy())
+    doubtful.layers[symptoms.OUTPUT_BIAS, SELF_HARM] = 1
+    self_harm, urgent, _ = read("soon", doubtful)[2]
+    assert urgent < 0.5 < self_harm
+    assert read("doom soon", doubtful)[2][1] > 0.99
+
+
 def test_unknown_hashtags_do_not_make_another_language():
     assert read("gloom. #fyp #xyzbca #qwrt")[0] > 0.5
 
@@ -95,6 +103,24 @@ def test_the_outputs_agree_with_each_other(text):
     assert (strengths[SELF_HARM] >= PRESENT) == (self_harm >= 0.5)
     assert (strengths.max() >= PRESENT or disclosure >= 0.5) == (evidence >= 0.5)
     assert read(text, blank_screen())[0] == UNREADABLE
+
+
+def test_only_a_worrying_sentence_is_reread_and_with_just_its_neighbours():
+    screen, calm = TOY._replace(rereader=random_rereader()), "day odd day. " * 50
+    np.testing.assert_equal(read(calm, screen), read(calm))
+    passage = "odd day. day gloom. day day. "
+    assert read(passage, screen)[0] != pytest.approx(read(passage)[0])
+    for post_text in (calm + passage, passage + calm, calm + passage + calm):
+        assert read(post_text, screen)[0] == read(passage, screen)[0]
+    for shorter in ("day gloom. day day. ", "odd day. day gloom. "):
+        assert read(shorter, screen)[0] != read(passage, screen)[0]
+
+
+@given(TEXTS)
+def test_a_second_look_changes_no_verdict_on_the_language_and_gives_no_nan(text):
+    evidence, _, statements = read(text, TOY._replace(rereader=random_rereader()))
+    assert (evidence == UNREADABLE) == (read(text)[0] == UNREADABLE)
+    assert ((statements >= 0) & (statements <= max(evidence, 0))).all()
 
 
 def test_records_hold_the_statements_and_a_repost_has_none():
@@ -125,7 +151,9 @@ def test_a_model_file_of_format_1_takes_its_statements_from_the_starter():
     assert read(text, old)[2][1] > 0.5
 
 
-@pytest.mark.parametrize("screen", [TOY, format_1_screen()])
+@pytest.mark.parametrize(
+    "screen", [TOY, format_1_screen(), TOY._replace(rereader=random_rereader())]
+)
 def test_arrays_round_trip(screen):
     again = screen_from_arrays(screen_to_arrays(screen))
     np.testing.assert_equal(read("murk day doom", again), read("murk day doom", screen))
@@ -139,12 +167,15 @@ def test_arrays_round_trip(screen):
         ("keys", lambda keys: keys.astype(np.int64)),
         ("layers", lambda layers: layers * np.float32("nan")),
         ("layers", lambda layers: layers * np.float32(1e30)),
+        ("reader_rows", lambda rows: rows[:-1]),
+        ("reader_rows", lambda rows: rows[:, :-1]),
+        ("reader_layers", lambda layers: layers[:, :-1]),
         ("screen_rows", lambda rows: rows[:-1]),
         ("screen_layers", lambda layers: layers[:-1]),
     ],
 )
 def test_damaged_arrays_are_refused(name, damage):
-    arrays = screen_to_arrays(format_1_screen())
+    arrays = screen_to_arrays(format_1_screen()._replace(rereader=random_rereader()))
     with pytest.raises(ModelError, match=f"`{name}`"):
         screen_from_arrays(arrays | {name: damage(arrays[name])})
 

@@ -14,6 +14,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, metavar="DIR", required=True)
     course = Course(taught := taught_excerpts(), parser.parse_args().cache)
+    course.read_on(taught)
     course.drawn = course.drawn._replace(repeats=0)
     screen = course.fit(taught)
     excerpts(screen)

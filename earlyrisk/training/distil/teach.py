@@ -7,8 +7,9 @@ import numpy as np
 from earlyrisk.errors import InputError
 from earlyrisk.models.symptoms import VOTE, Screen
 from earlyrisk.training.distil.encoder import Encoder
+from earlyrisk.training.distil.lesson import Lesson
 from earlyrisk.training.distil.passages import passages_of
-from earlyrisk.training.distil.student import Lesson, fit_screen
+from earlyrisk.training.distil.student import fit_screen
 from earlyrisk.training.distil.teacher import judge
 from earlyrisk.training.distil.vocabulary import (
     LEAST_AUTHORS,
@@ -21,7 +22,6 @@ from earlyrisk.training.distil.vocabulary import (
 )
 
 MOST_NGRAMS = 60_000
-_EPOCHS = 6
 
 
 def teach(base: Screen, texts: Sequence[str], authors: Sequence[str], encoder: Encoder) -> Screen:
@@ -35,6 +35,6 @@ def teach(base: Screen, texts: Sequence[str], authors: Sequence[str], encoder: E
             "give more posts, from more users"
         )
     passages = [passage for _, passage in passages_of(texts)]
-    lesson = Lesson(passages, judge(passages, encoder), is_graded=True)
+    lesson = Lesson(passages, judge(passages, encoder), 1.5, is_graded=True)
     meanings = condensed(encoder.encode(spelt_out(new.keys, texts)))
-    return fit_screen([lesson], base, Vocabulary(new.keys, votes_of(new), meanings), _EPOCHS)
+    return fit_screen([lesson], base, Vocabulary(new.keys, votes_of(new), meanings))
