@@ -23,7 +23,7 @@ from earlyrisk.models.symptoms import (
 )
 from earlyrisk.models.vectors import WIDTH
 from earlyrisk.training.distil.lesson import JOINED, Syllabus, drawn, loss_of, pace, thinned
-from earlyrisk.training.distil.rows import SCALE, LearntRows
+from earlyrisk.training.distil.rows import SCALE, LearntRows, renumbered
 from earlyrisk.training.distil.traces import (
     Pieces,
     pieces_of,
@@ -128,8 +128,6 @@ def _draw(pieces: Pieces, chosen: Array, rng: np.random.Generator) -> tuple[Tens
     grams, lengths = ranges(pieces.edges, chosen)
     rows, orders = pieces.rows[grams], pieces.orders[grams]
     rows[rng.random(len(rows)) < _DROPPED[orders]] = -1
-    used, among_used = np.unique(np.append(-1, rows), return_inverse=True)
+    used, among_used = renumbered(rows)
     edges = np.append(0, np.cumsum(lengths))
-    return torch.from_numpy(used[1:]), Pieces(
-        among_used[1:] - 1, orders, edges, pieces.opens[chosen]
-    )
+    return used, Pieces(among_used, orders, edges, pieces.opens[chosen])

@@ -11,6 +11,12 @@ SCALE = np.float32(4 / 127)  # of a stored row, whose values have 8 bits
 _DECAY = 1e-4  # the penalty on a row's square in each batch that uses it
 
 
+def renumbered(rows: Array) -> tuple[Tensor, Array]:
+    """The distinct rows that a batch uses, and `rows` as places among them. -1 stays -1."""
+    used, places = np.unique(np.append(-1, rows), return_inverse=True)
+    return torch.from_numpy(used[1:]), places[1:].reshape(rows.shape) - 1
+
+
 class LearntRows:
     """Rows that stay as they are, then a new one for each meaning.
 

@@ -29,7 +29,7 @@ from earlyrisk.models.table import build_table, find_all
 from earlyrisk.models.text import ngrams_of
 from earlyrisk.models.vectors import WIDTH
 from earlyrisk.training.distil.lesson import JOINED, Syllabus, drawn, loss_of, pace, thinned
-from earlyrisk.training.distil.rows import SCALE, LearntRows
+from earlyrisk.training.distil.rows import SCALE, LearntRows, renumbered
 from earlyrisk.training.distil.vocabulary import Vocabulary
 
 _BATCH, _LEAST_TEXTS = 128, 20_000
@@ -120,10 +120,10 @@ def _fit(
         places = _places(words, texts)
         chosen = words.rows[places]
         chosen[rng.random(chosen.shape, np.float32) < _DROPPED] = -1
-        used, among_used = np.unique(np.append(-1, chosen), return_inverse=True)
-        (table := rows[torch.from_numpy(used[1:])]).retain_grad()
+        used, among_used = renumbered(chosen)
+        (table := rows[used]).retain_grad()
         padded = torch.cat([torch.zeros(1, WIDTH), table])
-        vectors = embedding(torch.from_numpy(among_used[1:].reshape(chosen.shape)), padded).sum(2)
+        vectors = embedding(torch.from_numpy(among_used + 1), padded).sum(2)
         logits = forward(
             layers, thinned(vectors, _DROPOUT, rng), torch.from_numpy(words.opens[places])
         )
@@ -134,7 +134,7 @@ def _fit(
         optimiser.step()
         schedule.step()
         gradient = torch.as_tensor(table.grad)
-        rows.learn(torch.from_numpy(used[1:]), gradient, _ROW_RATE * share(step))
+        rows.learn(used, gradient, _ROW_RATE * share(step))
 
 
 def _batches(words: Words, repeats: Array, rng: np.random.Generator) -> Iterator[Array]:
