@@ -104,7 +104,8 @@ class Signal(Generic[OwnPost, OwnWindow]):
     # A kernel for how much a post shows the signal, 0 to 255. From 128 up, the post is evidence.
     weigh: Callable[[OwnPost], int]
     # For a reviewer: what these posts show, a sentence for each finding.
-    reasons: Callable[[Rows[OwnPost]], list[str]]
+    # Symptoms and statements have none here, since an alert words them as it cites their posts.
+    reasons: Callable[[Rows[OwnPost]], list[str]] | None
     parts: tuple[Part[OwnWindow], ...] = ()
     # Fills the stored fields from the posts' own words, unless the scorer's pass has done so.
     read: Callable[[Rows[OwnPost], Packed], None] | None = None

@@ -30,6 +30,7 @@ class User(FeatureSums, LabelCounts, StatementCount, SymptomCounts):
     incoming: Int64  # while room is made: how many records the batch may add
     changed_from: Int64  # the first record number that differs from the store, or NEVER
     stored_pages: Annotated[Array, "i8", 2]
+    is_aside: Int64  # while a batch is judged: whether the engine has yet to look at the last post
 
     # Copied from the user's standing, which outlives Redis.
     scoring_from: Int64
@@ -40,12 +41,17 @@ class User(FeatureSums, LabelCounts, StatementCount, SymptomCounts):
     watch_above: Float64
     watch_below: Float64
     watch_until: Int64
+
     statements_seen: Int64  # whether the episode has taken the window's statements into account
 
 
 _STORED = fields_of(*SUMS).keys() - {"start"}
 _CACHED = tuple(name for name in fields_of(User) if name not in _STORED)
 USER = dtype_of(*SUMS, User, last=_CACHED)
+
+# A view of just those fields, to set them all at once.
+_FROM_STANDING = _CACHED[_CACHED.index("scoring_from") : _CACHED.index("statements_seen")]
+FROM_STANDING = np.zeros(0, USER)[list(_FROM_STANDING)].dtype
 
 # How many 64-bit words of each are stored.
 POST_WORDS = POST.itemsize // 8 - 1

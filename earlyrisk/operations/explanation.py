@@ -95,7 +95,7 @@ def _window(window: Snapshot, model: Model) -> Window:
         threshold=round(window.threshold, 6),
         counts=counts,
         log_odds=dict(zip((*PART_NAMES, "baseline"), added.tolist(), strict=True)),
-        evidence=evidence_in(window, LONG_AGO, window.is_above),
+        evidence=evidence_in(window),
         symptoms=dict(zip(SYMPTOMS, user.symptoms.tolist(), strict=True)),
         two_step=dict(zip(TWO_STEP, window.two_step.tolist(), strict=True)),
         features=window.features,

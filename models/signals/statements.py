@@ -3,11 +3,12 @@
 Statements add nothing to the risk. Each opens an episode by itself.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 from earlyrisk.events import Basis, Priority
 from earlyrisk.models.compiled import Array, inlined
-from earlyrisk.models.rows import Byte, Int16, Rows
+from earlyrisk.models.rows import Byte, Int16
 from earlyrisk.models.signal import Around, PostRecord, Signal, Window
 from earlyrisk.models.symptoms import PRESENT
 from earlyrisk.models.times import DAY, NEVER
@@ -45,8 +46,9 @@ def clear_statements(post: StatingPost, least: Array) -> int:
     return int(urgent + 2 * self_harm + 4 * (post.disclosure >= least[2]))
 
 
-def kinds_in(bits: int) -> list[str]:
-    return [kind for i, kind in enumerate(STATEMENT_KINDS) if bits >> i & 1]
+@cache
+def kinds_in(bits: int) -> frozenset[str]:
+    return frozenset(kind for i, kind in enumerate(STATEMENT_KINDS) if bits >> i & 1)
 
 
 @inlined
@@ -59,9 +61,4 @@ def _tally(window: StatementCount, post: StatingPost, sign: int, around: Around)
     window.statements += sign * (_weigh(post) >= PRESENT)
 
 
-def _reasons(posts: Rows[StatingPost]) -> list[str]:
-    """An alert words them itself, since the model's policy says which are clear."""
-    return []
-
-
-SIGNAL = Signal("statements", StatingPost, StatementCount, _tally, _weigh, _reasons)
+SIGNAL = Signal("statements", StatingPost, StatementCount, _tally, _weigh, None)

@@ -4,15 +4,13 @@ Each part runs from 0 to 1, and none grows with the number of posts alone.
 """
 
 import math
-from collections import Counter
 from typing import Annotated
 
 from earlyrisk.models.compiled import Array, inlined
 from earlyrisk.models.rows import Byte, Int16, Int32, Int64, Rows
 from earlyrisk.models.signal import Around, Context, Part, PostRecord, Signal, Window
-from earlyrisk.models.symptoms import PRESENT, SYMPTOM_WORDS, SYMPTOMS
+from earlyrisk.models.symptoms import PRESENT, SYMPTOMS
 from earlyrisk.models.times import DAY
-from earlyrisk.wording import counted
 
 # Few posts say little, so each part starts as if it had seen some plain ones.
 _PRIOR_POSTS, _PRIOR_DAYS = 5, 3
@@ -107,21 +105,6 @@ def _weigh(post: ScreenedPost) -> int:
     return post.evidence
 
 
-def commonest_symptoms(strengths: list[list[int]]) -> dict[int, int]:
-    """From each symptom's strength in each post: by a symptom's index, how many posts state it."""
-    stated = (i for i, own in enumerate(strengths) for strength in own if strength >= PRESENT)
-    return dict(Counter(stated).most_common())
-
-
-def _reasons(posts: Rows[ScreenedPost]) -> list[str]:
-    strengths = posts["symptoms"]
-    stating = strengths.max(axis=1, initial=0) >= PRESENT
-    counts = commonest_symptoms(strengths[stating].T.tolist())
-    named = ", ".join(f"{SYMPTOM_WORDS[i]} ({counted(n, 'post')})" for i, n in counts.items())
-    days = {at // DAY for at in posts["at"][stating].tolist()}
-    return [f"Writes of {named}, on {counted(len(days), 'day')}"] if counts else []
-
-
 # Symptoms mean the same on every platform, so these start high.
 _PARTS = (
     Part("strength", "strength of symptoms", _strength, 4.0, 3.0),
@@ -129,5 +112,5 @@ _PARTS = (
     Part("persistence", "persistence of symptoms", _persistence, 4.0, 3.0),
 )
 SIGNAL = Signal(
-    "symptoms", ScreenedPost, SymptomCounts, _tally, _weigh, _reasons, _PARTS, is_plain=True
+    "symptoms", ScreenedPost, SymptomCounts, _tally, _weigh, None, _PARTS, is_plain=True
 )

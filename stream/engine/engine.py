@@ -4,11 +4,11 @@ The engine has no clock, and reaches its windows only through the store that it 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from earlyrisk.events import Alert, Control, Verdict
 from earlyrisk.models.bundle import Model
@@ -20,22 +20,17 @@ from earlyrisk.models.times import NEVER
 from earlyrisk.settings import CACHE_MB
 from earlyrisk.state.cache import WindowCache
 from earlyrisk.state.names import ABSENT
-from earlyrisk.state.records import User
+from earlyrisk.state.records import FROM_STANDING, User
 from earlyrisk.state.store import MemoryStore, Store, head_names
 from earlyrisk.state.window import ADDED
 from earlyrisk.stream.engine import judge
 from earlyrisk.stream.engine.batch import FUTURE_REASON, Batch
 from earlyrisk.stream.engine.consent import IGNORED_OPT_IN
-from earlyrisk.stream.engine.episode import BASES, Happening, Moment, advance, watch_for
-from earlyrisk.stream.engine.evidence import alert_for
+from earlyrisk.stream.engine.episode import Change, Happening, Moment, advance, watch_for
+from earlyrisk.stream.engine.evidence import alert_for, evidence_for, question_for
+from earlyrisk.stream.engine.findings import Findings, findings_in
 from earlyrisk.stream.engine.risk import View, assessor_for
-from earlyrisk.stream.engine.snapshot import (
-    Findings,
-    Snapshot,
-    findings_of,
-    post_id_in,
-    snapshot_of,
-)
+from earlyrisk.stream.engine.snapshot import Snapshot, post_ids_in, snapshot_of
 from earlyrisk.stream.engine.standing import Standing
 
 CACHE_BYTES = CACHE_MB << 20
@@ -64,11 +59,20 @@ class Result:
         return int(np.count_nonzero((self.judgements["outcome"] == ADDED) & ~readable))
 
 
-class _Loaded(NamedTuple):
+class _Loaded(Struct, gc=False):
     """A user whose window is in memory."""
 
     id: str
     slot: int
+
+
+class _Look(Struct, gc=False):
+    """An event that might matter to an episode."""
+
+    who: _Loaded
+    index: int  # in its batch
+    window: Findings
+    moment: Moment
 
 
 class Engine:
@@ -104,9 +108,10 @@ class Engine:
 
         start, arena, assessor = 0, self.windows.arena, self._assessor
         for stop in (*batch.controls, len(batch)):
-            while (i := judge.judge(work, start, stop, arena, assessor, self.watermark)) < stop:
-                self._look_at_post(self._at(slots[i]), work, i, result)
-                start = i + 1
+            while start < stop:
+                start, aside = judge.judge(work, start, stop, arena, assessor, self.watermark)
+                if aside:
+                    self._look_at_posts(work, aside, result)
             if stop < len(batch) and not batch.future[stop]:
                 self._control(self._at(slots[stop]), batch, stop, int(positions[stop]), result)
             start = stop + 1
@@ -132,7 +137,8 @@ class Engine:
         for start in range(0, len(user_ids), _USERS_AT_ONCE):
             chunk = user_ids[start : start + _USERS_AT_ONCE]
             reader.windows.clear()
-            stored = dict(reader._find([user_id for user_id in chunk if user_id not in cached]))
+            unread = [user_id for user_id in chunk if user_id not in cached]
+            stored = {who.id: who.slot for who in reader._find(unread)}
             for user_id in chunk:
                 owner, slots = (self, cached) if user_id in cached else (reader, stored)
                 window = owner._snapshot(_Loaded(user_id, slots[user_id]))
@@ -149,7 +155,7 @@ class Engine:
         """Empty a window. The next save deletes it from the store."""
         (who,) = self._find([user_id])
         self.windows.forget(who.slot)
-        self._apply_standing(who)
+        self._apply_standings([who])
 
     def save(self, now: int = 0, cache_bytes: int = CACHE_BYTES) -> None:
         """Write changed windows to the store, and drop them from memory if they take too much."""
@@ -163,9 +169,9 @@ class Engine:
         slots, loaded = self.windows.slots(users)
         if loaded and self.needs_opt_in:
             self.windows.arena.users["scoring_from"][first : first + len(loaded)] = NEVER
-        for slot, user_id in enumerate(map(bytes.decode, loaded), first):
-            if user_id in self.standings:
-                self._apply_standing(_Loaded(user_id, slot))
+        if loaded and self.standings:
+            named = enumerate(map(bytes.decode, loaded), first)
+            self._apply_standings(_Loaded(name, at) for at, name in named if name in self.standings)
         return slots
 
     def _find(self, user_ids: Sequence[str]) -> list[_Loaded]:
@@ -177,40 +183,50 @@ class Engine:
     def _at(self, slot: int) -> _Loaded:
         return _Loaded(self.windows.names[slot], int(slot))
 
-    def _findings(self, who: _Loaded) -> Findings:
-        return findings_of(self.windows.arena, who.slot, self._assessor)
-
     def _user(self, who: _Loaded) -> User:
         return self.windows.arena.users[who.slot]
 
     def _snapshot(self, who: _Loaded) -> Snapshot:
         return snapshot_of(self.windows.arena, who.slot, self._assessor)
 
-    def _apply_standing(self, who: _Loaded) -> None:
-        """Tell the kernel whose posts it may score, and at which it must stop."""
-        user, standing = self._user(who), self.standing(who.id)
-        user.scoring_from = standing.consent.scoring_from(self.needs_opt_in)
-        user.since, user.has_withdrawn = standing.since, standing.consent.has_withdrawn
-        user.dismissed_until, episode = standing.dismissed_until, standing.episode
-        user.bases = sum(1 << BASES.index(name) for name in episode.grounds.basis) * episode.is_open
-        watch = watch_for(episode, user.end, self._policy)
-        user.watch_above, user.watch_below, user.watch_until = watch
+    def _apply_standings(self, whose: Iterable[_Loaded]) -> None:
+        """Tell the kernel whose posts it may score, and which it must set aside."""
+        users = self.windows.arena.users
+        ends, rows = users["end"], users.view(FROM_STANDING)
+        for who in whose:
+            standing = self.standing(who.id)
+            consent, episode = standing.consent, standing.episode
+            rows[who.slot] = (
+                consent.scoring_from(self.needs_opt_in),
+                standing.since,
+                consent.has_withdrawn,
+                standing.dismissed_until,
+                episode.grounds.basis_bits if episode.is_open else 0,
+                *watch_for(episode, ends.item(who.slot), self._policy),
+            )
 
-    def _look_at_post(self, who: _Loaded, work: judge.Work, i: int, result: Result) -> None:
-        record, judgement = work.records[i], work.judgements[i]
-        now, before, at = int(judgement.stated), int(judgement.stated_before), int(record.at)
-        stated = dict.fromkeys(kinds_in(now & ~before), at)
-        if stated and self.standing(who.id).uncover(at):
-            self._apply_standing(who)
-
-        post_id = post_id_in(self.windows.arena.heap, record.extra, record.id_size)
-        happening: Happening = "deletion" if record.deleted else "post"
-        moment = self._findings(who).moment(happening, f"{record.edited_at} {post_id}")
-        moment = moment._replace(stated=stated, retracted=frozenset(kinds_in(before & ~now)))
-        self._advance(who, moment, i, result)
-        user = self._user(who)
-        # A deletion opens nothing, so what else the window states must wait for the next post.
-        user.statements_seen, judgement.bases = not record.deleted, user.bases
+    def _look_at_posts(self, work: judge.Work, count: int, result: Result) -> None:
+        indexes, arena, looks = work.aside[:count], self.windows.arena, []
+        posts, judgements, slots = work.records, work.judgements, work.slots[indexes]
+        post_ids = post_ids_in(arena.heap, posts["extra"][indexes], posts["id_size"][indexes])
+        columns = (
+            *(posts[name][indexes].tolist() for name in ("at", "edited_at", "deleted")),
+            *(judgements[name][indexes].tolist() for name in ("stated", "stated_before")),
+        )
+        whose, windows = map(self._at, slots.tolist()), findings_in(work.found[:count])
+        for who, i, window, post_id, at, edited_at, is_deleted, now, before in zip(
+            whose, indexes.tolist(), windows, post_ids, *columns, strict=True
+        ):
+            stated = kinds_in(now & ~before)
+            if stated and self.standing(who.id).uncover(at):
+                self._apply_standings([who])
+                window = self._snapshot(who)
+            happening: Happening = "deletion" if is_deleted else "post"
+            moment = window.moment(happening, f"{edited_at} {post_id}")
+            moment.dated, moment.stated, moment.retracted = at, stated, kinds_in(before & ~now)
+            looks.append(_Look(who, i, window, moment))
+        self._advance(looks, result)
+        judgements["bases"][indexes] = arena.users["bases"][slots]
 
     def _control(self, who: _Loaded, batch: Batch, i: int, position: int, result: Result) -> None:
         event = batch.controls[i]
@@ -241,10 +257,10 @@ class Engine:
             self.windows.forget(who.slot)
         if event.type in ("erase_user", "opt_out"):
             moment = Moment(event.type, end, f"{event.type} {at}")
-            self._advance(who, moment, i, result)
+            self._advance([_Look(who, i, self._snapshot(who), moment)], result)
             standing.episodes, standing.by_hand = [], None
             result.erased.append(who.id)
-        self._apply_standing(who)
+        self._apply_standings([who])
 
     def _review(
         self, who: _Loaded, event: Control, at: int, arrival: int, i: int, result: Result
@@ -257,26 +273,39 @@ class Engine:
         self.standings[who.id] = standing
         result.changed.add(who.id)
         result.verdicts.append(event.verdict)
-        self._apply_standing(who)
+        self._apply_standings([who])
         if happening != "review" or standing.dismissed_until < dismissed_until:
-            moment = self._findings(who).moment(happening, f"review {at}")._replace(end=end)
-            self._advance(who, moment, i, result)
+            window = self._snapshot(who)
+            moment = window.moment(happening, f"review {at}")
+            moment.end = end
+            self._advance([_Look(who, i, window, moment)], result)
 
     def _end_of(self, who: _Loaded) -> int:
         """The window's end, even if the window has been lost."""
         return max(int(self._user(who).end), self.standing(who.id).episode.told_at)
 
-    def _advance(self, who: _Loaded, moment: Moment, i: int, result: Result) -> None:
-        standing = self.standing(who.id)
-        episode, changes = advance(who.id, standing.episode, moment, self._policy)
-        if not episode.id:
-            return
-        if changes and self._makes_alerts:
-            window = self._snapshot(who)
-            for change in changes:
-                result.alerts.append(alert_for(who.id, change, moment.end, window, self.model))
-                result.triggers.append(i)
-        standing.keep(episode)
-        self.standings[who.id] = standing
-        self._apply_standing(who)
-        result.changed.add(who.id)
+    def _advance(self, looks: list[_Look], result: Result) -> None:
+        """The looks are at different users."""
+        changed, told = [], []
+        for look in looks:
+            user_id = look.who.id
+            standing = self.standing(user_id)
+            episode, changes = advance(user_id, standing.episode, look.moment, self._policy)
+            if episode.id:
+                standing.keep(episode)
+                self.standings[user_id] = standing
+                result.changed.add(user_id)
+                changed.append(look.who)
+                for change in changes:
+                    told.append((look, change))
+        self._apply_standings(changed)
+        if told and self._makes_alerts:
+            self._alert(told, result)
+
+    def _alert(self, told: list[tuple[_Look, Change]], result: Result) -> None:
+        arena, questions = self.windows.arena, [question_for(a.window, b) for a, b in told]
+        answers = evidence_for(questions, arena.posts, arena.heap, self._assessor.rules.clear)
+        model_id = self.model.id
+        for (look, change), evidence in zip(told, answers, strict=True):
+            result.alerts.append(alert_for(look.who.id, change, look.window, evidence, model_id))
+            result.triggers.append(look.index)

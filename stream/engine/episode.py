@@ -7,6 +7,7 @@ To call it at any other post would change nothing.
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from types import MappingProxyType
 from typing import Literal, NamedTuple, get_args
 
@@ -41,17 +42,37 @@ class Grounds(Struct, omit_defaults=True, gc=False):
 
     @property
     def priority(self) -> Priority:
-        stated = (STATEMENT_KINDS[kind].priority for kind in self.statements)
-        return max(stated, key=PRIORITIES.index, default="routine")
+        return _priority_of(*self.statements)
 
     @property
     def basis(self) -> list[Basis]:
-        stated = {STATEMENT_KINDS[kind].basis for kind in self.statements}
-        return [name for name in BASES if name in stated or (name == "pattern" and self.pattern)]
+        return list(_bases_of(self.pattern, *self.statements))
+
+    @property
+    def basis_bits(self) -> int:
+        """Bit `i` stands for `BASES[i]`."""
+        return _bits_of(_bases_of(self.pattern, *self.statements))
 
     def expiry(self, end: int) -> int:
         """When the last of the evidence in a window with this end will have left it."""
         return (end if self.pattern else max(self.statements.values(), default=end)) + WINDOW
+
+
+@cache
+def _priority_of(*kinds: str) -> Priority:
+    stated = (STATEMENT_KINDS[kind].priority for kind in kinds)
+    return max(stated, key=PRIORITIES.index, default="routine")
+
+
+@cache
+def _bases_of(pattern: bool, *kinds: str) -> tuple[Basis, ...]:
+    stated = {STATEMENT_KINDS[kind].basis for kind in kinds}
+    return tuple(name for name in BASES if name in stated or (name == "pattern" and pattern))
+
+
+@cache
+def _bits_of(bases: tuple[Basis, ...]) -> int:
+    return sum(1 << BASES.index(name) for name in bases)
 
 
 class Episode(Struct, omit_defaults=True, gc=False):
@@ -79,7 +100,7 @@ class Episode(Struct, omit_defaults=True, gc=False):
         return self.is_open and time < self.expires_at
 
 
-class Moment(NamedTuple):
+class Moment(Struct, gc=False):
     """An event, and the user's window just after it. Dismissed posts are no evidence."""
 
     happening: Happening
@@ -88,11 +109,12 @@ class Moment(NamedTuple):
     excess: float = -math.inf  # of the risk over its threshold, in log-odds
     pattern_holds: bool = False
     statements: Mapping[str, int] = _NONE
-    stated: Mapping[str, int] = _NONE  # what this very post states, and did not before
-    retracted: frozenset[str] = frozenset()  # what it stated until it was deleted or edited
+    dated: int = LONG_AGO  # this very post,
+    stated: frozenset[str] = frozenset()  # what it states, and did not before,
+    retracted: frozenset[str] = frozenset()  # and what it stated until it was deleted or edited
 
 
-class Change(NamedTuple):
+class Change(Struct, gc=False):
     """A transition that subscribers must be told of."""
 
     episode_id: str
@@ -100,10 +122,11 @@ class Change(NamedTuple):
     status: Status
     cause: Cause | None
     grounds: Grounds
+    at: int
     expires_at: int
 
 
-class Situation(NamedTuple):
+class Situation(Struct, gc=False):
     episode: Episode  # as it was
     grounds: Grounds  # as they are now
     moment: Moment
@@ -162,7 +185,7 @@ def _has_grounds(now: Situation) -> bool:
 
 def _is_severe(now: Situation) -> bool:
     # Without the wait, an episode that opens high would escalate at once, on no new evidence.
-    episode, _, moment, policy = now
+    episode, moment, policy = now.episode, now.moment, now.policy
     is_high = moment.pattern_holds and moment.excess >= policy.escalate_margin
     return moment.happening == "post" and is_high and moment.end >= _escalates_at(episode, policy)
 
@@ -172,15 +195,15 @@ def _is_graver(now: Situation) -> bool:
 
 
 def _has_grave_news(now: Situation) -> bool:
-    return any(
-        STATEMENT_KINDS[kind].priority != "routine"
-        and at - now.episode.told_of.get(kind, LONG_AGO) >= STATEMENT_KINDS[kind].quiet_time
-        for kind, at in now.moment.stated.items()
-    )
+    for kind in now.moment.stated:
+        statement, told_of = STATEMENT_KINDS[kind], now.episode.told_of.get(kind, LONG_AGO)
+        if statement.priority != "routine" and now.moment.dated - told_of >= statement.quiet_time:
+            return True
+    return False
 
 
 def _needs_renewal(now: Situation) -> bool:
-    episode, grounds, moment, _ = now
+    episode, grounds, moment = now.episode, now.grounds, now.moment
     is_due = moment.happening == "post" and moment.end >= episode.told_at + RENEWAL
     return is_due and grounds.expiry(moment.end) > episode.expires_at
 
@@ -250,7 +273,7 @@ def _tell(
     if len(episode.covered) > _REMEMBERED_ALERTS:
         del episode.covered[list(episode.covered)[1]]
     expires_at = episode.expires_at if episode.is_open else moment.end + WINDOW
-    return Change(episode.id, alert_id, status, cause, episode.grounds, expires_at)
+    return Change(episode.id, alert_id, status, cause, episode.grounds, moment.end, expires_at)
 
 
 class Watch(NamedTuple):

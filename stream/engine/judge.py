@@ -1,6 +1,7 @@
 """The engine's inner loop: put each post in its window, and assess the window.
 
-It decides nothing. It stops at each post that might matter to an episode, for the engine to look.
+It decides nothing. It sets aside each post that might matter to an episode, for the engine to look
+at, and stops before it would change the window of such a post again.
 """
 
 from typing import NamedTuple
@@ -27,12 +28,14 @@ from earlyrisk.models.times import NEVER
 from earlyrisk.models.vectors import prefetch
 from earlyrisk.state import window
 from earlyrisk.state.records import Arena, Posts, StoredPost, User
+from earlyrisk.stream.engine.findings import FOUND, Found, examine
 from earlyrisk.stream.engine.pattern import HOLDS, find_pattern
 from earlyrisk.stream.engine.risk import VIEW, Assessor, Rules, View, assess
 
 OUTCOMES = (*window.CHANGES, "no_consent", "rejected", "control", "ignored")
 NO_CONSENT, REJECTED, CONTROL, IGNORED = range(len(window.CHANGES), len(OUTCOMES))
 _AHEAD = 2
+_MOST_ASIDE = 128  # posts, whose windows are then still in the processor's cache
 
 
 class Judgement(Row):
@@ -63,13 +66,17 @@ class Work(NamedTuple):
     judgements: Rows[Judgement]
     views: Rows[View]  # empty unless they are wanted
     replaced: Posts  # one entry: what the last edit or deletion took out of its window
+    aside: Array  # the indexes of the posts that the last call set aside,
+    found: Rows[Found]  # and what it found in their windows
 
 
 def work_for(records: Posts, slots: Array, positions: Array, backfill: Array, views: bool) -> Work:
     judgements = new_rows(JUDGEMENT, len(records))
     judgements["odds"] = np.nan
     wanted = new_rows(VIEW, len(records) if views else 0)
-    return Work(records, slots, positions, backfill, judgements, wanted, new_rows(POST, 1))
+    most = min(len(records), _MOST_ASIDE)
+    scratch = new_rows(POST, 1), np.empty(most, np.int64), new_rows(FOUND, most)
+    return Work(records, slots, positions, backfill, judgements, wanted, *scratch)
 
 
 @inlined
@@ -106,19 +113,23 @@ def _prefetch_ends(user: User, posts: Posts, id_hashes: Array) -> None:
 @borrowing
 def judge(
     work: Work, start: int, stop: int, arena: Arena, assessor: Assessor, watermark: int
-) -> int:
-    """Handle posts and deletions from `start` on. Returns the first that might matter, or `stop`.
+) -> tuple[int, int]:
+    """Handle posts and deletions from `start` on. Returns where it stopped, and how many are aside.
 
     Positions below `watermark` have been judged before, so they only rebuild windows.
     """
-    records, slots, positions, backfill, judgements, views, replaced = work
+    records, slots, positions, backfill, judgements, views, replaced, aside, found = work
     users, posts, id_hashes, heap = arena
     rules, step_two, networks, view, _, _ = assessor
+    count = 0
     for i in range(start, stop):
         if i + 2 * _AHEAD < len(slots):  # or waiting for memory would take most of the time
             prefetch(users, slots[i + 2 * _AHEAD])
             _prefetch_ends(users[int(slots[i + _AHEAD])], posts, id_hashes)
         user, record, judgement = users[int(slots[i])], records[i], judgements[i]
+        if user.is_aside or count == len(aside):
+            stop = i
+            break
         if judgement.outcome == REJECTED:
             continue
         if _lacks_consent(user, record, positions[i]):
@@ -156,5 +167,10 @@ def judge(
             or excess < user.watch_below
             or (excess >= user.watch_above and find_pattern(user, posts, heap, assessor) == HOLDS)
         ):
-            return i
-    return stop
+            examine(user, posts, heap, assessor, found[count])
+            # A deletion opens nothing, so what else the window states must wait for the next post.
+            user.statements_seen, user.is_aside = not record.deleted, True
+            aside[count], count = i, count + 1
+    for i in range(count):
+        users[int(slots[aside[i]])].is_aside = False
+    return stop, count

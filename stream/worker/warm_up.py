@@ -19,7 +19,7 @@ def warm_up(model: Model) -> None:
     engine.windows.close_gaps()
     engine.save(cache_bytes=0)
     window = engine.snapshot("user")
-    evidence_in(window, 0, True)
+    evidence_in(window)
     risk_of(window.odds)
     summary_of(engine.windows.store.read([b"user"])[0] or b"")
     partitions_of(["user"], 1)
