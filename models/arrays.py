@@ -26,10 +26,10 @@ def checked(
         or (array.dtype.kind == "f" and not (np.abs(array) < largest).all())
     ):
         raise ModelError(f"its array `{name}` is missing or malformed")
-    return _aligned(array)
+    return aligned(array)
 
 
-def _aligned(array: Array) -> Array:
+def aligned(array: Array) -> Array:
     """A copy that starts on a line of the processor's cache, so that no row straddles two."""
     room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
     start = -room.ctypes.data % _CACHE_LINE

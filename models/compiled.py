@@ -58,5 +58,5 @@ def tabulated(make: Callable[[], Array]) -> Callable[[int], int]:
 
 
 def vectorised(function: Function) -> Function:
-    """For float kernels whose sums may be reordered. NaN still means missing."""
-    return _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})(function)
+    """As `borrowing`, for float kernels whose sums may be reordered. NaN still means missing."""
+    return _compiler(_nrt=False, fastmath={"reassoc", "contract", "arcp", "nsz"})(function)

@@ -9,10 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earlyrisk.models.arrays import Arrays, checked
+from earlyrisk.models.arrays import Arrays, aligned, checked
 from earlyrisk.models.compiled import Array, inlined, vectorised
 from earlyrisk.models.table import build_table, find
-from earlyrisk.models.vectors import LARGEST_WEIGHT, WIDTH, add_row, new_vector, raise_to
+from earlyrisk.models.vectors import (
+    LARGEST_WEIGHT,
+    LARGEST_WHOLE,
+    WIDTH,
+    add_products,
+    add_row,
+    new_vector,
+    paired,
+    prefetch,
+    raise_to,
+)
 
 GATES = 4  # input, forget, candidate and output, in torch's order
 
@@ -32,10 +42,21 @@ class Rereader(NamedTuple):
     table: Array
     rows: Array  # WIDTH int8 values for each key
     layers: Array  # empty in a screen whose first look stands
+    # The gates' weights once more, in whole numbers, as a block for each direction and gate.
+    from_word: Array
+    word_unit: np.float32
+    from_state: Array
+    state_unit: np.float32
 
 
 def new_rereader(keys: Array, rows: Array, layers: Array) -> Rereader:
-    return Rereader(keys, build_table(keys), rows, layers)
+    layers, opening = aligned(layers), slice(OPENING, OPENING + 1)
+    layers[opening] = layers[opening].round().clip(-LARGEST_WHOLE // 2, LARGEST_WHOLE // 2)
+    directions = layers[DIRECTIONS:].reshape(-1, DIRECTION_ROWS, WIDTH)
+    gates = directions[:, FROM_WORD:FROM_PEAKS].reshape(-1, 2, WIDTH, GATES, WIDTH)
+    from_word, from_state = gates.transpose(1, 0, 3, 2, 4)
+    whole = *paired(from_word), *paired(from_state / LARGEST_WHOLE)
+    return Rereader(keys, build_table(keys), rows, layers, *whole)
 
 
 def blank_rereader() -> Rereader:
@@ -53,7 +74,7 @@ def rereader_from_arrays(arrays: Arrays) -> Rereader:
 
 
 def rereader_to_arrays(rereader: Rereader) -> dict[str, Array]:
-    keys, _, rows, layers = rereader
+    keys, _, rows, layers, *_ = rereader
     arrays = {"reader_keys": keys, "reader_rows": rows, "reader_layers": layers}
     return arrays if len(layers) else {}
 
@@ -75,50 +96,66 @@ def _sigmoid(value: np.float32) -> np.float32:
 
 
 @inlined
-def _step(layers: Array, first: int, word: Array, cell: Array, state: Array) -> None:
-    """Take in one word. The direction's rows start at `first`."""
-    gates = new_vector(), new_vector(), new_vector(), new_vector()
-    for gate in range(GATES):
-        add_row(gates[gate], layers, first + GATE_BIAS + gate, 1)
-    for i in range(WIDTH):
-        for gate in range(GATES):
-            add_row(gates[gate], layers, first + FROM_WORD + GATES * i + gate, word[i])
-            add_row(gates[gate], layers, first + FROM_STATE + GATES * i + gate, state[i])
-    taken, kept, offered, shown = gates
-    for j in range(WIDTH):
-        cell[j] = _sigmoid(kept[j]) * cell[j] + _sigmoid(taken[j]) * _tanh(offered[j])
-        state[j] = _sigmoid(shown[j]) * _tanh(cell[j])
+def _add_word(word: Array, rereader: Rereader, grams: Array, at: int, stop: int) -> None:
+    """The word at `at`, and the pair that it ends. Only the first word of a sentence ends none."""
+    has_pair = at + 1 < stop and grams[np.uint64(at + 1)]["order"] == 2
+    own, pair = grams[np.uint64(at)]["row"], grams[np.uint64(at + has_pair)]["row"]
+    add_row(word, rereader.rows, max(own, 0), own >= 0)  # a branch could not be predicted
+    add_row(word, rereader.rows, max(pair, 0), (pair >= 0) & has_pair)
+    add_row(word, rereader.layers, OPENING, not has_pair)
 
 
 @inlined
-def _add_gram(word: Array, table: Array, rows: Array, hashed: np.uint64) -> None:
-    row = find(table, hashed)
-    if row >= 0:
-        add_row(word, rows, row, 1)
+def _step(rereader: Rereader, backwards: int, word: Array, memory: tuple[Array, ...]) -> None:
+    """Take in one word. The state and its peaks are counted out of LARGEST_WHOLE."""
+    _, _, _, layers, from_word, word_unit, from_state, state_unit = rereader
+    cell, state, peaks = memory
+    gates = new_vector(), new_vector(), new_vector(), new_vector()
+    for gate in range(GATES):
+        add_row(gates[gate], layers, DIRECTIONS + backwards * DIRECTION_ROWS + GATE_BIAS + gate, 1)
+    add_products(gates, from_word, backwards, word, word_unit)
+    add_products(gates, from_state, backwards, state, state_unit)
+    taken, kept, offered, shown = gates
+    for j in range(WIDTH):
+        cell[j] = _sigmoid(kept[j]) * cell[j] + _sigmoid(taken[j]) * _tanh(offered[j])
+        state[j] = _sigmoid(shown[j]) * _tanh(cell[j]) * np.float32(LARGEST_WHOLE)
+    raise_to(peaks, state)
+
+
+@inlined
+def _next_word(grams: Array, at: int, step: int) -> int:
+    at += step
+    while grams[np.uint64(at)]["order"] != 1:
+        at += step
+    return at
 
 
 @vectorised
 def reread(rereader: Rereader, grams: Array, start: int, stop: int, outputs: Array) -> None:
-    """Add the log-odds of `grams[start:stop]` to `outputs`."""
-    _, table, rows, layers = rereader
+    """Add the log-odds of `grams[start:stop]` to `outputs`. This overwrites their rows."""
+    layers, words = rereader.layers, 0
+    for at in range(start, stop):
+        gram = grams[np.uint64(at)]
+        words += gram["order"] == 1
+        if gram["order"] < 3:
+            gram["row"] = find(rereader.table, gram["hash"])
+            prefetch(rereader.rows, gram["row"])
+    forwards = new_vector(), new_vector(), new_vector()
+    backwards = new_vector(), new_vector(), new_vector()
+    # The directions take turns, so that the processor works on one while it waits for the other.
+    ahead, back = start - 1, stop
+    for _ in range(words):
+        ahead, back = _next_word(grams, ahead, 1), _next_word(grams, back, -1)
+        word_ahead, word_back = new_vector(), new_vector()
+        _add_word(word_ahead, rereader, grams, ahead, stop)
+        _add_word(word_back, rereader, grams, back, stop)
+        _step(rereader, 0, word_ahead, forwards)
+        _step(rereader, 1, word_back, backwards)
     hidden = new_vector()
-    for backwards in range(2):
-        first = DIRECTIONS + backwards * DIRECTION_ROWS
-        cell, state, peaks = new_vector(), new_vector(), new_vector()
-        for step in range(stop - start):
-            at = stop - 1 - step if backwards else start + step
-            if grams[at]["order"] != 1:
-                continue
-            word = new_vector()
-            _add_gram(word, table, rows, grams[at]["hash"])
-            if at + 1 < stop and grams[at + 1]["order"] == 2:
-                _add_gram(word, table, rows, grams[at + 1]["hash"])
-            else:  # only the first word of a sentence ends no pair
-                add_row(word, layers, OPENING, 1)
-            _step(layers, first, word, cell, state)
-            raise_to(peaks, state)
-        for i in range(WIDTH):
-            add_row(hidden, layers, first + FROM_PEAKS + i, peaks[i])
+    for i in range(WIDTH):
+        row = DIRECTIONS + FROM_PEAKS + i
+        add_row(hidden, layers, row, forwards[2][i] / np.float32(LARGEST_WHOLE))
+        add_row(hidden, layers, row + DIRECTION_ROWS, backwards[2][i] / np.float32(LARGEST_WHOLE))
     add_row(hidden, layers, HIDDEN_BIAS, 1)
     add_row(outputs, layers, OUTPUT_BIAS, 1)
     for i in range(WIDTH):
