@@ -33,9 +33,12 @@ def _room_for(records: int) -> int:
 
 @inlined
 def _new_room(user: User, records: int) -> int:
-    """0 if the user's room will do. It keeps some to spare, so that moves are rare."""
-    fits = records + records // 8 <= user.room[1] - user.room[0]
-    return 0 if fits else _room_for(records)
+    """0 if the user's room will do. It keeps some to spare, so that moves are rare.
+
+    A window that has outgrown one room is likely to go on growing.
+    """
+    room = user.room[1] - user.room[0]
+    return 0 if records + records // 8 <= room else int(max(_room_for(records), 2 * room + 4))
 
 
 @compiled

@@ -21,6 +21,7 @@ Times = NDArray[np.float64]
 Places = NDArray[np.intp]
 
 _BLOCKS_IN_A_RUN = 500
+_WORTH_A_PILE = 200  # events; fewer take less time to join than to handle apart
 _KEY = np.dtype([("time", "f8"), ("position", "i8")])
 
 
@@ -81,7 +82,7 @@ def by_time(piles: Iterable[tuple[_Pile, Times]], memory: int = MEMORY) -> Itera
 def _can_go_as_they_are(times: list[Times]) -> bool:
     """Whether the piles are in order already, and large enough not to be worth joining."""
     every = np.concatenate(times)
-    return bool(len(every) >= len(times) * CHUNK // 10 and (every[:-1] <= every[1:]).all())
+    return bool(len(every) >= len(times) * _WORTH_A_PILE and (every[:-1] <= every[1:]).all())
 
 
 def _take(run: list[tuple[_Pile, Times]]) -> tuple[_Pile, Times]:
