@@ -64,14 +64,12 @@ FOUND = dtype_of(Found)
 
 
 def findings_in(rows: Rows[Found]) -> list[Findings]:
-    return [
-        Findings(*same, FINDINGS[pattern], _statements(newest.tolist()))
-        for *same, pattern, newest in rows.tolist()
-    ]
-
-
-def _statements(dates: list[int]) -> Statements:
-    return {kind: at for kind, at in zip(STATEMENT_KINDS, dates, strict=True) if at != LONG_AGO}
+    findings = []
+    for *fields, pattern, newest in rows.tolist():
+        dates = zip(STATEMENT_KINDS, newest.tolist(), strict=True)
+        fields += FINDINGS[pattern], {kind: at for kind, at in dates if at != LONG_AGO}
+        findings.append(Findings(*fields))
+    return findings
 
 
 @borrowing

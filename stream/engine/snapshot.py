@@ -1,7 +1,7 @@
 """A copy of one user's window and its assessment, for people."""
 
 import numpy as np
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from earlyrisk.models.compiled import Array, borrowing
 from earlyrisk.models.features import FEATURES
@@ -63,7 +63,7 @@ def snapshot_of(arena: Arena, slot: int, assessor: Assessor) -> Snapshot:
     _copy(arena, slot, assessor, users, views, found, two_step := np.empty(len(TWO_STEP)))
     (findings,) = findings_in(found)
     return Snapshot(
-        *astuple(findings),
+        **asdict(findings),
         user=users[0],
         records=copy_of(arena.posts, slice(findings.start, findings.stop)),
         heap=arena.heap,
