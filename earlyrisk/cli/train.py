@@ -10,7 +10,7 @@ from earlyrisk.cli import fitting
 from earlyrisk.cli.fitting import Background, LabelsPath, LexiconOption, Out, PolicyChanges
 from earlyrisk.cli.inputs import Files, Inputs, takes_posts
 from earlyrisk.cli.model_output import Force, Output
-from earlyrisk.cli.options import ConsentOption
+from earlyrisk.cli.options import ConsentOption, from_environment
 from earlyrisk.cli.outputs import check_writable, working
 from earlyrisk.settings import CONSENT
 from earlyrisk.training.recipe import Budget, Recipe
@@ -44,8 +44,8 @@ def train(
     consent: ConsentOption = CONSENT,
     present: Annotated[
         Path | None,
-        typer.Option(
-            "--model", help="The model in use, to compare with.  [default: the bundled starter]"
+        from_environment(
+            "MODEL", "The model in use, to compare with.  [default: the bundled starter]", "--model"
         ),
     ] = None,
     force: Force = False,
@@ -57,7 +57,8 @@ def train(
         from earlyrisk.training.replay import described
         from earlyrisk.training.summary import calibration_lines, training_notes
 
-    output = Output.to(out, present, force)
+    is_the_first = present and present.resolve() == out.resolve() and not out.exists()
+    output = Output.to(out, None if is_the_first else present, force)
     base = base_of(screen, lexicon, policy)
     users, labels = fitting.read_labelled(files, labels_path, inputs, base, consent)
     ordinary = fitting.read_background(background, labels, inputs, base, consent)

@@ -133,3 +133,12 @@ def test_a_replay_is_what_the_engine_does_in_time_order():
     _, odds, is_open = zip(*sorted(seen, key=lambda row: row[0]), strict=True)
     assert (found.odds.tolist(), found.is_open.tolist()) == (list(odds), list(is_open))
     assert is_open[-2:] == (True, False)
+
+
+def test_it_compares_with_the_model_in_the_environment_once_that_exists(tmp_path, monkeypatch):
+    monkeypatch.setenv("EARLYRISK_MODEL", str(out := tmp_path / "ours.model"))
+    arguments = ["train", *saved(tmp_path, *community()), "--out", out]
+    beside_the_starter, beside_itself = (command(*arguments).stderr for _ in range(2))
+    assert beside_itself != beside_the_starter
+    monkeypatch.delenv("EARLYRISK_MODEL")
+    assert command(*arguments, "--model", out).stderr == beside_itself
