@@ -13,7 +13,7 @@ from earlyrisk.models.table import expect
 from earlyrisk.models.text import MENTION, buffers, ngrams, tokenise
 
 # Part of every generation: raise it when a change to the code alters what a post scores.
-SCORER_VERSION = 4
+SCORER_VERSION = 5
 
 
 class Scorer(NamedTuple):

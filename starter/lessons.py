@@ -9,15 +9,13 @@ import numpy as np
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.symptoms import ANY, OUTPUTS
 from earlyrisk.models.text import sentences_of
-from earlyrisk.training.distil.codes import targets_of
 from earlyrisk.training.distil.lesson import Lesson
-from starter.grammar import LANGUAGES, read_rules, write_many
 from starter.spellings import in_slang
 
 _NO, _YES = 0.0005, 0.98
-_DRAWN = 30_000  # sentences of the grammar, in each language
 _TAGGED = 20_000  # texts
-_CLEAR = 0.9  # the probability from which a statement is worth turning around
+_CLEAR, _FAIRLY_CLEAR = 0.9, 0.8  # probabilities from which a statement is worth rewording
+_ME, _SOMEONE_ELSE = re.compile("我(?!们)的?"), re.compile("[他她你您爸妈]|朋友|别人")
 _FIRST_PERSON = re.compile(r"\b(?:i['’]?m|i['’]?ve|i am|i|me|my|myself)\b|我", re.IGNORECASE)
 _OPENS_WITH_I = re.compile(r".{0,8}\bi(?:m|ve)?\b|.{0,3}我", re.IGNORECASE)
 _FORMS = ("im", "ive", "i am", "i", "me", "my", "myself", "我")
@@ -64,15 +62,14 @@ def turned_lesson(texts: Sequence[str], targets: Array) -> Lesson:
         return rng.choice(_KIN[pronoun[0]].split("|"))
 
     of_kin = [_THIRD_PERSON.sub(kin, text, 1) for text in turned if _THIRD_PERSON.search(text)]
-    return calm_lesson([*turned, *of_kin, *of_kin], 0.05)
+    return calm_lesson([*turned, *of_kin, *of_kin], 0.04)
 
 
-def grammar_lesson(repeats: float) -> Lesson:
-    """Drawn sentences, which show far more denials and recoveries than real posts do."""
-    rng = random.Random(0)
-    drawn = [each for name in LANGUAGES for each in write_many(read_rules(name), _DRAWN, rng)]
-    targets = targets_of(each.codes for each in drawn).clip(_NO, _YES)
-    return Lesson([each.text for each in drawn], targets, repeats)
+def subjectless_lesson(texts: Sequence[str], targets: Array) -> Lesson:
+    """Chinese often leaves out "I", above all in titles, and the statement is still one's own."""
+    clear = np.flatnonzero(targets[:, ANY] > _FAIRLY_CLEAR)
+    own = [i for i in clear if _ME.search(texts[i]) and not _SOMEONE_ELSE.search(texts[i])]
+    return Lesson([_ME.sub("", texts[i]) for i in own], targets[own].clip(_NO, _CLEAR), 0.7)
 
 
 def tag_lesson(texts: Sequence[str], targets: Array) -> Lesson:

@@ -36,8 +36,8 @@ BUDGET = Budget()
 MOST_HELPERS = 0.1
 MOST_URGENT = 1 / 20_000  # of ordinary posts
 _USED = 0.75  # how much of each limit single posts may use; the rest is margin, and the pattern's
-# Plain statements score from about 0.8, and no limit is worth losing those.
-_SCORES = np.arange(0.5, 0.81, 0.025).round(3).tolist()
+# Plain statements score from about 0.85, and no limit is worth losing those.
+_SCORES = np.arange(0.5, 0.86, 0.025).round(3).tolist()
 _NEVER = 0.999
 _LEAST_ODDS = 1.0  # about four days of symptoms; the screen misreads a post or two of any supporter
 

@@ -12,7 +12,7 @@ from earlyrisk.models.symptoms import (
     Screen,
     blank_screen,
 )
-from earlyrisk.training.distil.codes import targets_of, written_cases
+from earlyrisk.training.distil.codes import cases_in, targets_of, written_cases
 from earlyrisk.training.distil.first_look import fit_first_look
 from earlyrisk.training.distil.lesson import Lesson, syllabus_of
 from earlyrisk.training.distil.memory import Memory
@@ -33,6 +33,9 @@ from starter.spellings import with_misspellings
 from starter.teacher import Teachers, language_of
 from starter.variations import variations_of
 
+# Model-written cases for the screen alone. It must be shown wordings that the teachers know.
+EXERCISES = Path(__file__).with_name("exercises")
+
 _SKIMMED, _JUDGED = 70_000, 62_000  # passages, by the quick teacher and by the close ones
 _ORDINARY_DOUBT = 0.6  # of the interest that a passage would have in a set of distress
 
@@ -43,8 +46,10 @@ class Course:
     def __init__(self, excerpts: Sequence[Excerpt], cache: Path) -> None:
         texts, targets = _coded(excerpts)
         written, written_targets = written_cases()
-        self.written = lessons.coded_lessons(written, written_targets, 2.5)
-        self.drawn = lessons.grammar_lesson(0.1)
+        self.written = [
+            *lessons.coded_lessons(written, written_targets, 2),
+            *lessons.coded_lessons(*cases_in(EXERCISES), 1.5),
+        ]
         self.variations: list[str] = []
         texts, targets = [*texts, *written], np.concatenate([targets, written_targets])
         self.teachers = Teachers(texts, targets, cache)
@@ -85,19 +90,19 @@ class Course:
         skim, judge = self.teachers.skim, self.teachers.judge
         is_judged, is_read = self._is_read(judge), self._is_read(skim, judge)
         judged, skimmed = self._passages(is_judged), self._passages(is_read & ~is_judged)
-        written, written_targets = written_cases()
         verdicts = self.teachers.verdicts(judged)
-        known = [*texts, *judged, *written], np.concatenate([targets, verdicts, written_targets])
+        groups = (texts, targets), (judged, verdicts), written_cases(), cases_in(EXERCISES)
+        known = [text for own, _ in groups for text in own], np.vstack([own for _, own in groups])
         # Until the teachers have read, only ordinary talk can be taken for calm.
         is_calm = ~is_read & (self.material.is_ordinary | is_read.any())
         return [
-            *lessons.coded_lessons(texts, targets, 2),
+            *lessons.coded_lessons(texts, targets, 1.3),
             *self.written,
-            self.drawn,
             Lesson(judged, verdicts, 1.5, is_graded=True),
             Lesson(skimmed, skim(skimmed).reshape(-1, OUTPUTS), 0.5, is_graded=True),
-            Lesson(self.variations, self.teachers.verdicts(self.variations), 0.5, is_graded=True),
-            lessons.calm_lesson(self._passages(is_calm), 0.3),
+            Lesson(self.variations, self.teachers.verdicts(self.variations), 0.35, is_graded=True),
+            lessons.calm_lesson(self._passages(is_calm), 0.22),
+            lessons.subjectless_lesson(*known),
             lessons.turned_lesson(*known),
             lessons.tag_lesson(*known),
         ]

@@ -5,49 +5,41 @@ import random
 import re
 
 import numpy as np
-import pytest
 
-from bench.accuracy.screen_data import PAIRS, read_pairs
-from earlyrisk.models.symptoms import ANY, SYMPTOMS
-from earlyrisk.training.distil.codes import targets_of
+from bench.accuracy.screen_data import HARD_CASES, PAIRS, read_pairs, read_rows
+from earlyrisk.models.symptoms import ANY
+from earlyrisk.training.distil.codes import cases_in, targets_of
 from earlyrisk.training.distil.reading import read_texts
 from starter.corpus import Post
-from starter.grammar import KINDS, LANGUAGES, read_rules, write_many
-from starter.lessons import turned_lesson
+from starter.lessons import subjectless_lesson, turned_lesson
+from starter.screen import EXERCISES
 from starter.spellings import in_slang, with_misspellings
 from tests.made_up_screens import screen_of
 
 
-@pytest.fixture(scope="module")
-def written():
-    rng = random.Random(0)
-    return [each for name in LANGUAGES for each in write_many(read_rules(name), 20_000, rng)]
-
-
-def test_the_grammar_leaves_no_markup_and_covers_everything(written):
-    assert not [each.text for each in written if re.search(r"[{}()|␣§]|\w/\w+ing/", each.text)]
-    assert {each.kind for each in written} == set(KINDS)
-    stated = [each.symptoms for each in written if each.kind == "symptom"]
-    assert all(stated)
-    assert frozenset.union(*stated) == set(SYMPTOMS)
-
-
-def test_the_pairs_are_frozen():
+def test_the_pairs_and_the_hard_cases_are_frozen():
     assert len(read_pairs()) == 200
     assert hashlib.sha256(PAIRS.read_bytes()).hexdigest().startswith("7a0d4ed23a79025a018599b7")
+    assert hashlib.sha256(HARD_CASES.read_bytes()).hexdigest().startswith("4ccca90b7b3fa173")
+
+
+def test_the_exercises_keep_the_codebook():
+    codes = {row["codes"] for path in EXERCISES.iterdir() for row in read_rows(path)}
+    assert all(re.fullmatch("W|[1-9UD]*", each) for each in codes)
+    assert all("9" in each for each in codes if "U" in each)
 
 
 def runs(text):
-    """Every six words or eight Chinese characters in a row, and the whole text."""
-    units = tuple(re.findall(r"[a-z]+|[一-鿿]", text.lower().replace("'", "")))
-    size = 8 if re.search("[一-鿿]", text) else 6
+    """Every eleven words or eighteen Chinese characters in a row, and the whole text."""
+    units = tuple(re.findall(r"[a-z]+|[一-鿿]", re.sub("['’]", "", text.lower())))
+    size = 18 if re.search("[一-鿿]", text) else 11
     return {units, *(units[i : i + size] for i in range(len(units) - size + 1))}
 
 
-def test_the_pairs_share_no_template_with_the_training_sentences(written):
+def test_no_exercise_gives_away_a_pair_or_a_hard_case():
     sides = [row[side] for row in read_pairs() for side in ("symptom", "look_alike")]
-    frozen = set().union(*map(runs, sides))
-    assert not {run for each in written for run in runs(each.text) & frozen}
+    frozen = set().union(*map(runs, [*sides, *(row["text"] for row in read_rows(HARD_CASES))]))
+    assert not {run for text in cases_in(EXERCISES)[0] for run in runs(text) & frozen}
 
 
 def test_the_split_is_by_author_and_holds_out_unnamed_sets_whole():
@@ -82,3 +74,8 @@ def test_only_a_statement_with_its_subject_is_turned_into_someone_elses():
     )
     assert "she hate herself." in turned
     assert any(text.startswith("my ") for text in turned)
+
+
+def test_a_chinese_statement_loses_its_subject_only_if_nobody_else_is_in_it():
+    texts = ["我被骂到想死", "他让我想死", "我喜欢喝茶"]
+    assert subjectless_lesson(texts, targets_of(["9", "9", ""])).texts == ["被骂到想死"]

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from bench.accuracy.screen_data import held_out_excerpts, read_pairs
+from bench.accuracy.screen_data import HARD_CASES, held_out_excerpts, read_pairs, read_rows
 from earlyrisk.models.bundle import load_model
 from earlyrisk.models.lexicon import builtin_lexicon
 from earlyrisk.models.own_words import own_words
@@ -115,6 +115,16 @@ def pairs(screen):
         )
 
 
+def hard_cases(screen):
+    rows = read_rows(HARD_CASES)
+    is_over = scorer_of(screen)([row["text"] for row in rows]) > 0.5
+    kinds = np.array([row["kind"] for row in rows])
+    for kind in dict.fromkeys(kinds):
+        counts = zip(MEASURED, is_over[kinds == kind].sum(axis=0), strict=True)
+        listed = ", ".join(f"{name} {count}" for name, count in counts)
+        print(f"hard cases, {kind}: {np.sum(kinds == kind)}, over 0.5: {listed}")
+
+
 def ordinary(screen):
     for source in ORDINARY:
         found = held_out_posts(source)
@@ -188,7 +198,7 @@ def speed(screen):
         print(f"{source}: CPU µs a post: {whole - without:.2f} for the screen, {whole:.2f} in all")
 
 
-PARTS = (excerpts, posts, pairs, ordinary, helpers, disguises, languages, speed)
+PARTS = (excerpts, posts, pairs, hard_cases, ordinary, helpers, disguises, languages, speed)
 
 
 def main():

@@ -14,12 +14,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from bench.accuracy.screen import MEASURED, excerpt_figures, labelled_auc, post_figures
-from earlyrisk.training.distil.codes import targets_of, written_cases
+from earlyrisk.training.distil.codes import cases_in, targets_of, written_cases
 from earlyrisk.training.distil.encoder import Encoder
 from earlyrisk.training.distil.passages import passages_of
 from earlyrisk.training.distil.teacher import judge
 from starter.corpus import ORDINARY, taught_posts
 from starter.excerpts import taught_excerpts
+from starter.screen import EXERCISES
 
 CALM = 20_000  # posts of each ordinary set
 
@@ -42,12 +43,13 @@ def features(text):
 
 
 def linear():
-    rng, excerpts, (written, written_targets) = random.Random(0), taught_excerpts(), written_cases()
+    rng, excerpts = random.Random(0), taught_excerpts()
+    (written, written_targets), (exercises, answers) = written_cases(), cases_in(EXERCISES)
     calm = [post.text[:230] for name in ORDINARY for post in rng.sample(taught_posts(name), CALM)]
     targets = targets_of([*(each.codes for each in excerpts), *[""] * len(calm)])
-    targets = np.concatenate([targets, written_targets])[:, list(MEASURED.values())]
+    targets = np.concatenate([targets, written_targets, answers])[:, list(MEASURED.values())]
     counter = TfidfVectorizer(analyzer=features, min_df=2, sublinear_tf=True)
-    counts = counter.fit_transform([*(each.text for each in excerpts), *calm, *written])
+    counts = counter.fit_transform([*(each.text for each in excerpts), *calm, *written, *exercises])
     models = [
         LogisticRegression(C=10, solver="liblinear", dual=True).fit(counts, wanted)
         for wanted in targets.T

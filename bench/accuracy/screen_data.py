@@ -9,11 +9,16 @@ from starter.corpus import TAUGHT, taught_posts
 from starter.excerpts import given_excerpts
 
 PAIRS = Path(__file__).with_name("screen_pairs.tsv")
+HARD_CASES = Path(__file__).with_name("hard_cases.tsv")
+
+
+def read_rows(path):
+    with path.open(encoding="utf-8") as lines:
+        return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def read_pairs():
-    with PAIRS.open(encoding="utf-8") as lines:
-        rows = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+    rows = read_rows(PAIRS)
     return [row | {"look_alike": row["look_alike"].replace("\\n", "\n")} for row in rows]
 
 

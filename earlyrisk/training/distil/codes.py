@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 import numpy as np
 
@@ -20,8 +21,12 @@ def targets_of(codes: Iterable[str]) -> Array:
 
 def written_cases() -> tuple[list[str], Array]:
     """Statements and their look-alikes in English and Chinese, with their targets."""
+    return cases_in(files(__package__) / "written")
+
+
+def cases_in(folder: Traversable) -> tuple[list[str], Array]:
     rows: list[dict[str, str]] = []
-    for path in sorted((files(__package__) / "written").iterdir(), key=str):
+    for path in sorted(folder.iterdir(), key=str):
         lines = path.read_text("utf-8").splitlines()
         rows += csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
     return [row["text"] for row in rows], targets_of(row["codes"] for row in rows)

@@ -36,7 +36,7 @@ from earlyrisk.training.distil.vocabulary import Vocabulary
 
 _BATCH, _LEAST_STEPS = 256, 300
 _ROW_RATE, _LAYER_RATE = 0.03, 4e-3
-_DROPPED = np.array([0, 0.05, 0.25, 0.45])  # by order: new text has fewer known long n-grams
+_DROPPED = np.array([0, 0.08, 0.35, 0.6])  # by order: new text has fewer known long n-grams
 _SCALE, _SUM_GAIN = 0.4, 3
 _FADING = (0.6, 0.88)  # what the trace keeps at each n-gram, in its first and last number
 _DROPOUT = 0.15

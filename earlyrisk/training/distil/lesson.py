@@ -12,7 +12,7 @@ from earlyrisk.models.compiled import Array
 
 JOINED = 0.2  # the chance that a text follows another in one post, which states what either does
 _WEIGHTS = torch.tensor([*[0.6] * 8, 1, 1.5, 1, 1, 0.7]) / 3  # of each output in the loss
-_GRADING = 0.1  # the weight of the error in log-odds, which keeps low scores in order
+_GRADING = 0.3  # the weight of the error in log-odds, which keeps low scores in order
 
 
 class Lesson(NamedTuple):

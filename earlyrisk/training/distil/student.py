@@ -8,7 +8,7 @@ from earlyrisk.training.distil.lesson import Lesson, syllabus_of
 from earlyrisk.training.distil.second_look import fit_rereader
 from earlyrisk.training.distil.vocabulary import Vocabulary
 
-_FIRST_LOOK_EPOCHS, _SECOND_LOOK_EPOCHS = 3, 7  # the first learns texts by heart sooner
+_FIRST_LOOK_EPOCHS, _SECOND_LOOK_EPOCHS = 4, 8  # the first learns texts by heart sooner
 
 
 def fit_screen(lessons: Sequence[Lesson], base: Screen, new: Vocabulary) -> Screen:
