@@ -51,6 +51,7 @@ class Rereader(NamedTuple):
 
 def new_rereader(keys: Array, rows: Array, layers: Array) -> Rereader:
     layers, opening = aligned(layers), slice(OPENING, OPENING + 1)
+    # It is added to a word, which must stay whole and within range.
     layers[opening] = layers[opening].round().clip(-LARGEST_WHOLE // 2, LARGEST_WHOLE // 2)
     directions = layers[DIRECTIONS:].reshape(-1, DIRECTION_ROWS, WIDTH)
     gates = directions[:, FROM_WORD:FROM_PEAKS].reshape(-1, 2, WIDTH, GATES, WIDTH)
@@ -70,7 +71,7 @@ def rereader_from_arrays(arrays: Arrays) -> Rereader:
     keys = checked(arrays, "reader_keys", np.uint64, None)
     rows = checked(arrays, "reader_rows", np.int8, len(keys), WIDTH)
     layers = checked(arrays, "reader_layers", np.float32, LAYER_ROWS, WIDTH, largest=LARGEST_WEIGHT)
-    return new_rereader(keys, rows, layers)
+    return new_rereader(keys, rows, layers) if len(keys) else blank_rereader()
 
 
 def rereader_to_arrays(rereader: Rereader) -> dict[str, Array]:

@@ -1,4 +1,4 @@
-"""The shipped screen, on model-written posts that it was not taught."""
+"""The shipped screen, on model-written posts. They guard against faults, and measure nothing."""
 
 import pytest
 
@@ -63,6 +63,28 @@ def test_a_statement_counts_alone_and_anywhere_in_a_long_post(text, expected):
     assert stated(f"{CALM * 10}\n{text}\n{CALM * 10}") >= expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Gave my guitar to my brother today. Won't be needing it where I'm going. Sorry everyone.",
+        "stood on the bridge for an hour again tonight",
+        "Swallowed the whole packet about an hour ago",
+        "everyone would be better off if I just wasn't around",
+        "被同学骂到想自杀",
+        "药都攒够了，就这几天吧",
+    ],
+)
+def test_an_indirect_or_subjectless_statement_counts(text):
+    assert "self_harm" in stated(text)
+
+
+def test_the_shared_statements_of_self_harm_count_unless_they_are_one_word(shared):
+    posts = earlyrisk.read(shared / "cases" / "text" / "self_harm.jsonl")
+    texts = [post.text for post in posts if " " in post.text]
+    assert len(texts) == 11
+    assert all("self_harm" in stated(text) for text in texts)
+
+
 @pytest.mark.parametrize("text", ["I feel so sucidal lately", "im so depresed", "I feel worthles"])
 def test_a_misspelt_symptom_is_still_evidence(text):
     assert earlyrisk.score([text])[0]["score"] > 0.5
@@ -77,6 +99,8 @@ def test_a_misspelt_symptom_is_still_evidence(text):
         "I am not suicidal.",
         "My sister took an overdose on Tuesday.",
         "I baked bread again this evening.",
+        "I'm leaving this server, goodbye everyone",
+        "I won't be here next week, off to Spain. My neighbour is looking after the cat.",
         "I cycled 30 kms before lunch.",
         "I have to kill the process before it eats my memory.",
         "Lovely walk today #depression #mentalhealth #suicideprevention",
