@@ -81,7 +81,7 @@ class Monitor:
                 self._alerts.pop(alert.user_id, None)
             else:
                 self._alerts[alert.user_id].append(alert)
-        if self._engine.windows.bytes_used > CACHE_BYTES:
+        if not self._engine.windows.fits_in(CACHE_BYTES):
             self._engine.save()  # stored windows take far less room
         return result
 
