@@ -70,6 +70,10 @@ def is_control(fields: Record) -> bool:
     return _kind(fields) in _CONTROL_TYPES
 
 
+def is_standing_post(fields: Record) -> bool:
+    return _kind(fields) in _POST_TYPES and not _is_deleted(fields)
+
+
 def _kind(fields: Record) -> str:
     kind = fields.get("type")
     return "post" if kind is None or cells.is_missing(kind) else plain(kind)
@@ -138,7 +142,7 @@ def _post(user: str, fields: Record, source: Source, place: str) -> Post:
     title = post.get("title")
     post_id = read_field("post_id", cells.as_id, fields.get("post_id"))
     post.update(
-        post_id=post_id or _stable_id(user, time, title, text),
+        post_id=post_id or stable_id(user, time, title, text),
         user_id=user,
         created_at=time,
         text=text,
@@ -158,7 +162,7 @@ def _post(user: str, fields: Record, source: Source, place: str) -> Post:
     return event
 
 
-def _stable_id(user: str, time: datetime, title: str | None, text: str) -> str:
+def stable_id(user: str, time: datetime, title: str | None, text: str) -> str:
     """The same for a post however its file was saved, ordered or split."""
     content = normalize("NFKC", f"{user}\0{time.timestamp()}\0{title or ''}\0{text}")
     return blake2b("".join(content.split()).encode(), digest_size=8).hexdigest()
@@ -169,13 +173,23 @@ def _created_at(fields: Record, source: Source, local: tzinfo | None = None) -> 
     value = fields.get("created_at")
     if cells.is_missing(value):
         raise RejectedError("`created_at` is empty")
-    if not cells.is_missing(clock := fields.get("time_of_day")):
-        day = str(value).removesuffix(" 00:00:00")  # a spreadsheet's date is a midnight
-        value = value if ":" in day else f"{day} {clock}"
+    value = with_clock(value, fields.get("time_of_day"))
     time = read_field("created_at", as_time, value, source.options.date_order, local)
-    if lacks_time_of_day(value):
-        source.report.notes["dates without a time of day, taken as midnight"] += 1
+    note_midnights(source, lacks_time_of_day(value))
     return time
+
+
+def with_clock(date: Any, clock: Any) -> Any:
+    """For a table that has the date and the time of day in two columns."""
+    if cells.is_missing(clock) or cells.is_missing(date):
+        return date
+    day = str(date).removesuffix(" 00:00:00")  # a spreadsheet's date is a midnight
+    return date if ":" in day else f"{day} {clock}"
+
+
+def note_midnights(source: Source, count: int) -> None:
+    if count:
+        source.report.notes["dates without a time of day, taken as midnight"] += count
 
 
 def required_id(name: str, fields: Record) -> str:

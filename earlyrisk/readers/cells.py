@@ -19,6 +19,7 @@ _CLASSES = {
     **dict.fromkeys(["control", "normal", "negative", "not depressed", "non-depressed"], False),
 }
 SPREADSHEET_DIGITS = 15
+FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
 _EXPONENT = re.compile(r"\d([.,]\d+e\+?|e\+)\d+", re.I)  # but 1e5234 is a Reddit id
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # 1.234: either mark, either meaning
 _MYRIADS = re.compile(r"(\d{1,5}(?:\.\d+)?)([万亿])\+?")  # as Weibo shows large counts
@@ -52,6 +53,8 @@ def as_id(value: Any) -> str:
     """As `normal_id` has it, or empty. A number that a spreadsheet rounded is refused."""
     if type(value) is str and value.isalnum():
         return value
+    if type(value) is int and 0 <= value < 2**64:
+        return str(value)
     if isinstance(value, bool):
         raise RejectedError("is true or false, not an id")
     text = as_text(value).strip()

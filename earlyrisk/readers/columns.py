@@ -99,6 +99,9 @@ class Layout:
     unmatched: list[str]  # what --map asked for and the header lacks
     header: Sequence[str]
 
+    def has(self, *fields: str) -> bool:
+        return not self.repeated and all(field in self.columns for field in fields)
+
     def require(self, *fields: str) -> None:
         if self.repeated:
             raise RejectedError(f"two columns are called `{self.repeated[0]}`; rename one")

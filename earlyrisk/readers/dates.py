@@ -3,6 +3,8 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import time as time_of_day
+from functools import lru_cache
 from typing import Any
 
 from earlyrisk.errors import InputError, RejectedError
@@ -17,6 +19,9 @@ _LONGEST = 80
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 _TWITTER = re.compile(
     rf"\w{{3}} ({_MONTHS.replace(' ', '|')}) (\d\d) ([\d:]{{8}}) ([-+]\d{{4}}) (\d{{4}})"
+)
+_SPREADSHEET = re.compile(
+    r"(?P<day>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}),? (?P<clock>\d\d?(?::\d\d){1,2}(?: [AP]M)?)", re.A
 )
 _TWELVE_HOUR = ("%d-%b-%y %I:%M %p", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
 _EPOCH_SECONDS = re.compile(r"[0-9]{10}(\.[0-9]+)?")
@@ -40,9 +45,9 @@ def as_time(value: Any, order: DateOrder | None, local: tzinfo) -> datetime:
         raise RejectedError(_NOT_A_DATE) from None
     if time.year not in YEARS:
         raise RejectedError("is before 1970 or after 2199")
-    if type(time) is not datetime:  # pandas has its own kind
-        time = datetime.combine(time.date(), time.timetz())
-    return time if time.tzinfo else time.replace(tzinfo=local)
+    if type(time) is datetime and time.tzinfo:  # pandas has its own kind
+        return time
+    return datetime.combine(time, time.time(), time.tzinfo or local)
 
 
 def lacks_time_of_day(value: Any) -> bool:
@@ -62,7 +67,9 @@ def _parse(value: Any, order: DateOrder | None) -> datetime:
             pass
     elif _EPOCH_SECONDS.fullmatch(text):
         return _from_epoch(float(text))
-    elif tweet := _TWITTER.fullmatch(text):  # dateutil takes forty times as long over it
+    elif sheet := _SPREADSHEET.fullmatch(text):  # these two fill whole exports; dateutil is slow
+        return datetime.combine(_day_of(sheet["day"], order), _clock_of(sheet["clock"]))
+    elif tweet := _TWITTER.fullmatch(text):
         month, day, clock, offset, year = tweet.groups()
         return datetime.fromisoformat(
             f"{year}-{_MONTHS.index(month) // 4 + 1:02}-{day}T{clock}{offset}"
@@ -86,6 +93,20 @@ def _from_epoch(number: float) -> datetime:
     if number < 1e8:
         raise RejectedError("is too small for epoch seconds; in a spreadsheet, format it as a date")
     return EPOCH + timedelta(seconds=seconds(number))
+
+
+@lru_cache(4096)
+def _day_of(text: str, order: DateOrder | None) -> date:
+    return _calendar_date(next(_NUMERIC.finditer(text)), order)
+
+
+@lru_cache(4096)
+def _clock_of(text: str) -> time_of_day:
+    digits, _, half = text.partition(" ")
+    hour, minute, second = map(int, f"{digits}:0".split(":")[:3])
+    if half and hour > 12:
+        raise ValueError
+    return time_of_day(hour % 12 + 12 * (half == "PM") if half else hour, minute, second)
 
 
 def _calendar_date(match: re.Match[str], order: DateOrder | None) -> date:

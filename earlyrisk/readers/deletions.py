@@ -4,7 +4,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import NamedTuple, cast
+from itertools import chain
+from typing import Any, NamedTuple, cast
+
+from msgspec import msgpack
 
 from earlyrisk.errors import RejectedError
 from earlyrisk.events import Control, Event, Post, decode, encode, seconds
@@ -36,9 +39,10 @@ class Deletions:
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(
             "CREATE TABLE posts (platform, id, post, user, time);"
+            "CREATE TABLE packed (posts);"  # as most exports have no deletion to look for them
             f"CREATE TABLE waiting ({', '.join(_Deletion._fields)});"
         )
-        self._unsaved: list[tuple[object, ...]] = []
+        self._unsaved: list[tuple[Any, ...]] = []
         self._indexed: set[str] = set()
 
     def build(self, platform: str, fields: Record, source: Source, place: str) -> Event | None:
@@ -57,7 +61,7 @@ class Deletions:
                 return control
         event = build(fields, source, place)
         if isinstance(event, Post):
-            self._saw(platform, event, fields.get("edit_id"))
+            self.saw(platform, event, fields.get("edit_id"))
         elif event and event.type == "delete_post":
             time = seconds(event.created_at)
             return (
@@ -66,13 +70,13 @@ class Deletions:
             )
         return event
 
-    def _saw(self, platform: str, post: Post, edit_id: str | None) -> None:
-        time = seconds(post.created_at)
-        self._unsaved.append((platform, post.post_id, post.post_id, post.user_id, time))
+    def saw(self, platform: str, post: Post, edit_id: str | None = None) -> None:
+        self._unsaved.append((platform, post.post_id, post.post_id, post.user_id, post.created_at))
         if edit_id:
-            self._unsaved.append((platform, edit_id, post.post_id, post.user_id, time))
+            self._unsaved.append((platform, edit_id, post.post_id, post.user_id, post.created_at))
         if len(self._unsaved) >= CHUNK:
-            self._save()
+            self._db.execute("INSERT INTO packed VALUES (?)", [msgpack.encode(self._unsaved)])
+            self._unsaved.clear()
 
     def _match(self, deletion: _Deletion) -> Control | None:
         """Its event, if its post has been read. If not, `resolve` looks again."""
@@ -107,14 +111,18 @@ class Deletions:
 
     def _find(self, column: str, deletion: _Deletion) -> tuple[str, str, float] | None:
         self._save()
-        if column not in self._indexed:  # most exports have no deletion, and never need it
+        if column not in self._indexed:
             self._db.execute(f"CREATE INDEX by_{column} ON posts ({column}, platform)")
             self._indexed.add(column)
         query = f"SELECT post, user, time FROM posts WHERE {column} = ? AND platform = ? LIMIT 1"
         return next(self._db.execute(query, (deletion.id, deletion.platform)), None)
 
     def _save(self) -> None:
-        self._db.executemany("INSERT INTO posts VALUES (?, ?, ?, ?, ?)", self._unsaved)
+        packed = (msgpack.decode(posts) for (posts,) in self._db.execute("SELECT * FROM packed"))
+        posts = chain(chain.from_iterable(packed), self._unsaved)
+        rows = ((*names, seconds(time)) for *names, time in posts)
+        self._db.executemany("INSERT INTO posts VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.execute("DELETE FROM packed")
         self._unsaved.clear()
 
 

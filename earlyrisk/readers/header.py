@@ -68,4 +68,4 @@ def _records(header: list[str], rows: Rows, source: Source, ragged: bool) -> Pla
                 continue
             cells = [*cells[:width], *[""] * (width - len(cells))]
         if cells != header:  # files joined end to end repeat it
-            yield place, dict(zip(header, cells, strict=True))
+            yield place, dict(zip(header, cells))  # noqa: B905 (a keyword would slow each row)

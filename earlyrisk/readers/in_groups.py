@@ -1,46 +1,33 @@
-"""Records to events: many at a time where they are posts in our schema, else one."""
+"""JSON's and Parquet's records to events, many at a time where they have the same keys."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from earlyrisk.events import Event
+from earlyrisk.readers.groups import groups_of
 from earlyrisk.readers.json_records import Placed
+from earlyrisk.readers.native import FEW, REQUIRED
 from earlyrisk.readers.records import Interpreter
 from earlyrisk.readers.sources import Source
 
-_GROUP_BYTES = 16_000  # little, since one odd post has its whole group read one by one
-
 
 def events_in_groups(records: Placed, source: Source, interpreter: Interpreter) -> Iterator[Event]:
-    for group, lines in _groups(records, source, interpreter):
-        if interpreter.native and len(group) > 1:
-            place, first = group[0]
-            if posts := interpreter.native.posts(lines, tuple(first), source, f"{place} or later"):
-                yield from posts
-                continue
-        for place, record in group:
-            yield from interpreter.events(record, source, place)
+    def read_one(record: Any, place: str) -> Iterator[Event]:
+        return interpreter.events(record, source, place)
 
-
-def _groups(
-    records: Placed, source: Source, interpreter: Interpreter
-) -> Iterator[tuple[list[tuple[str, Any]], bytes]]:
-    """Runs of records that look like posts, with their JSON, and each other record alone."""
-    native = interpreter.native
-    group: list[tuple[str, Any]] = []
-    lines = bytearray()
-    try:
-        for placed in records:
-            line = native.line(placed[1]) if native and not source.is_live else None
-            if group and (not line or len(lines) > _GROUP_BYTES):
-                yield group, bytes(lines)
-                group, lines = [], bytearray()
-            if line:
-                group.append(placed)
-                lines += line + b"\n"
+    for group in groups_of(records, source):
+        for keys, run in groupby(group, _keys_of):
+            alike = list(run)
+            if interpreter.native and REQUIRED.issubset(keys):
+                for few in (alike[at : at + FEW] for at in range(0, len(alike), FEW)):
+                    place, own = f"{few[0][0]} or later", [record for _, record in few]
+                    posts = interpreter.native.posts_of(own, source, place)
+                    yield from posts or interpreter.rows(None, few, source, read_one)
             else:
-                yield [placed], b""
-    except Exception:
-        yield group, bytes(lines)  # what came before the damage is good
-        raise
-    yield group, bytes(lines)
+                layout = interpreter.table_layout(keys, alike)
+                yield from interpreter.rows(layout, alike, source, read_one)
+
+
+def _keys_of(placed: tuple[str, Any]) -> tuple[str, ...]:
+    return tuple(placed[1]) if isinstance(placed[1], dict) else ()

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -42,12 +41,14 @@ def blocks(source: Source) -> Iterator[tuple[int, bytes]]:
             block += rest
         block = block.encode() if isinstance(block, str) else block
         yield number, block
-        number += block.count(b"\n")
+        number += len(block) - len(block.replace(b"\n", b""))  # several times quicker than `count`
 
 
 def parse_line(line: bytes, source: Source) -> Any:
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    try:  # `suppress` would take as long as the decoding
         return msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        pass
     try:
         return _decoder.decode(line.decode().lstrip("\ufeff"))
     except UnicodeDecodeError:
@@ -58,12 +59,16 @@ def parse_line(line: bytes, source: Source) -> Any:
 
 def line_records(source: Source) -> Placed:
     for first, block in blocks(source):
-        for number, line in enumerate(block.splitlines(), first):
-            try:
-                if line.strip():
-                    yield f"line {number}", parse_line(line, source)
-            except RejectedError as error:
-                source.reject(f"line {number}", error)
+        yield from records_in(block.splitlines(), first, source)
+
+
+def records_in(lines: list[bytes], first: int, source: Source) -> Placed:
+    for number, line in enumerate(lines, first):
+        try:
+            if line.strip():
+                yield f"line {number}", parse_line(line, source)
+        except RejectedError as error:
+            source.reject(f"line {number}", error)
 
 
 def _cause(error: Exception) -> str:

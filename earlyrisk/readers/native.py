@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from earlyrisk.errors import RejectedError
-from earlyrisk.events import Post, encode
+from earlyrisk.events import Post, encode_lines
 from earlyrisk.readers.builder import LONG_TITLE, add_label
 from earlyrisk.readers.columns import Layout
 from earlyrisk.readers.dates import YEARS, as_time
@@ -21,6 +21,7 @@ from earlyrisk.readers.json_records import Record
 from earlyrisk.readers.sources import Source
 
 REQUIRED = frozenset(("post_id", "user_id", "created_at", "text"))
+FEW = 32  # posts to try together among other records, since one odd record fails them all
 
 _Checker = Callable[[bytes], list[Any]]
 _POST_FIELDS = frozenset(Post.__struct_fields__)
@@ -47,18 +48,18 @@ class NativeReader:
         self._checker = lru_cache(256)(self._checker_for)
 
     def post(self, record: Record, source: Source, place: str) -> Post | None:
-        line = self.line(record)
-        posts = self.posts(line, tuple(record), source, place) if line else None
+        posts = self.posts_of([record], source, place)
         return posts[0] if posts else None
 
-    def line(self, record: Any) -> bytes | None:
-        """The record as JSON, if its keys are those of a post in our schema."""
-        if not (isinstance(record, dict) and self._checker(tuple(record))):
+    def posts_of(self, records: Sequence[Record], source: Source, place: str) -> list[Post] | None:
+        """Records that have no keys but ours and those of the first."""
+        if not self._checker(keys := tuple(records[0])):
             return None
         try:
-            return encode(record)
-        except (TypeError, ValueError, OverflowError, RecursionError):  # it is no JSON
+            lines = encode_lines(records)
+        except (TypeError, ValueError, OverflowError, RecursionError):  # they are no JSON
             return None
+        return self.posts(lines, keys, source, place)
 
     def posts(
         self, lines: bytes, keys: tuple[str, ...], source: Source, place: str

@@ -30,9 +30,9 @@ def optional_fields(fields: Record) -> tuple[Record, list[str]]:
     post: Record = {}
     problems = []
     for name, value in fields.items():
-        if name in _READERS and _is_given(name, value):
+        if name in OPTIONAL_FIELDS:
             try:
-                if (result := _READERS[name](value)) != "":
+                if (result := optional_value(name, value)) is not None:
                     post[name] = result
             except RejectedError as error:
                 problems.append(f"`{name}` {error}")
@@ -41,9 +41,13 @@ def optional_fields(fields: Record) -> tuple[Record, list[str]]:
     return post, problems
 
 
-def _is_given(name: str, value: Any) -> bool:
-    """A post may be titled "None", and an empty cell under `images` says that it has none."""
-    return not cells.is_missing(value) or name == "title" or (name == "images" and value == "")
+def optional_value(name: str, value: Any) -> Any:
+    """None if it is not given."""
+    # A post may be titled "None", and an empty cell under `images` says that it has none.
+    if cells.is_missing(value) and not (name == "title" or (name == "images" and value == "")):
+        return None
+    result = _READERS[name](value)
+    return None if result == "" else result
 
 
 def _checked(read: Callable[[Any], Any], kind: Any, wanted: str) -> Callable[[Any], Any]:
@@ -77,7 +81,7 @@ def _gender(value: Any) -> str | float:
 
 
 def _zone_name(value: Any) -> str:
-    return zone(cells.as_text(value).strip()).key
+    return str(zone(cells.as_text(value).strip()))
 
 
 def _short(limit: int) -> Callable[[Any], str]:
@@ -106,3 +110,4 @@ _READERS: dict[str, Callable[[Any], Any]] = {
         _nested, Annotated[list[Visual], _FEW], f"a list of {VISUAL_SIZE} numbers for each image"
     ),
 }
+OPTIONAL_FIELDS = frozenset(_READERS)

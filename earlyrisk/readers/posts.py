@@ -17,6 +17,7 @@ from earlyrisk.readers.json_documents import document_records
 from earlyrisk.readers.json_lines import json_lines_events
 from earlyrisk.readers.limits import CHUNK, MB
 from earlyrisk.readers.options import DEFAULTS, ReadOptions
+from earlyrisk.readers.pipes import Pipe
 from earlyrisk.readers.platforms import erisk, reason_to_pass_over
 from earlyrisk.readers.records import Interpreter
 from earlyrisk.readers.report import Report
@@ -105,7 +106,7 @@ def _chunks(source: Source, kind: Format, interpreter: Interpreter) -> Iterator[
         return iter(())
     if kind is Format.JSON_LINES:
         return json_lines_events(source, interpreter)
-    return _chunked(_events(source, kind, interpreter), source)
+    return _chunked(_events(source, kind, interpreter), source.pipe)
 
 
 def _events(source: Source, kind: Format, interpreter: Interpreter) -> Iterator[Event]:
@@ -120,7 +121,7 @@ def _events(source: Source, kind: Format, interpreter: Interpreter) -> Iterator[
         yield from events_in_groups(found, source, interpreter)
 
 
-def _chunked(events: Iterator[Event], source: Source | None = None) -> Iterator[list[Event]]:
+def _chunked(events: Iterator[Event], pipe: Pipe | None = None) -> Iterator[list[Event]]:
     chunk: list[Event] = []
     text = 0
     try:
@@ -128,7 +129,7 @@ def _chunked(events: Iterator[Event], source: Source | None = None) -> Iterator[
             chunk.append(event)
             if isinstance(event, Post):
                 text += len(event.text) + len(event.title or "")
-            if len(chunk) == CHUNK or text > _CHUNK_TEXT or (source and source.is_live):
+            if len(chunk) == CHUNK or text > _CHUNK_TEXT or (pipe and pipe.is_slow):
                 yield chunk
                 chunk, text = [], 0
     except InputError:

@@ -1,15 +1,17 @@
 """Finds what a record is, by its platform's shape or by its column names, and reads it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from earlyrisk.errors import RejectedError
 from earlyrisk.events import Event, Post
 from earlyrisk.readers import platforms
 from earlyrisk.readers.builder import add_label, build, is_control, required_id
-from earlyrisk.readers.cells import plain_word
+from earlyrisk.readers.by_column import posts_by_column
+from earlyrisk.readers.cells import FORMULA_ERRORS, plain_word
 from earlyrisk.readers.columns import (
     POST_COLUMNS,
     USER_COLUMNS,
@@ -19,6 +21,7 @@ from earlyrisk.readers.columns import (
     respelled,
 )
 from earlyrisk.readers.deletions import Deletions
+from earlyrisk.readers.groups import Group, groups_of
 from earlyrisk.readers.header import Sheet
 from earlyrisk.readers.json_records import Record
 from earlyrisk.readers.native import REQUIRED, NativeReader
@@ -27,7 +30,8 @@ from earlyrisk.readers.platforms import plain
 from earlyrisk.readers.platforms.shape import MISSHAPEN, NotAPostError, Page, Shape, has_keys
 from earlyrisk.readers.sources import NoPostsError, Source
 
-_FORMULA_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
+_WORTH_A_COLUMN = 8  # rows
+_Reader = Callable[[Record, str], Iterable[Event]]  # of one record, at its place
 _Found = Event | list[Any] | None  # a list is of further records
 
 
@@ -71,25 +75,61 @@ class Interpreter:
                 layout.require(*(self._needed_by_all if "type" in layout.columns else self._needed))
         except RejectedError as error:
             raise NoPostsError(source.name, str(error)) from None
-        users = set()
-        for place, row in sheet.records:
+
+        def read_one(row: Record, place: str) -> list[Event]:
             try:
                 record = {names[column]: cell for column, cell in row.items()} if shapes else row
                 if isinstance(shape := _first_fitting(shapes, record), Shape):
                     event = self._by_shape(shape, record, source, place)
                 else:
                     event = self._by_columns(layout, row, source, place)
-                if isinstance(event, Post) and event.text in _FORMULA_ERRORS:
+                if isinstance(event, Post) and event.text in FORMULA_ERRORS:
                     raise RejectedError(f"a spreadsheet took `text` for a formula: {event.text}")
-                if event:
-                    users.add(event.user_id)
-                    yield event
+                return [event] if event else []
             except NotAPostError as reason:
                 source.pass_over(reason)
             except RejectedError as error:
                 source.reject(place, error)
+            return []
+
+        users = set()
+        for group in groups_of(sheet.records, source):
+            for event in self.rows(None if shapes else layout, group, source, read_one):
+                users.add(event.user_id)
+                yield event
         if alike := len(users) - len({plain_word(user).strip(".\0") for user in users}):
             source.report.notes["user ids kept apart that differ only in case or form"] += alike
+
+    def table_layout(self, keys: tuple[str, ...], group: Group) -> Layout | None:
+        """Of records that all have these keys. None if any is a platform's, or is nested."""
+        if self._path or not keys:
+            return None
+        shapes, records = self._candidates(keys), [record for _, record in group]
+        if shapes and any(_first_fitting(shapes, record) for record in records):
+            return None
+        kinds = map(type, chain.from_iterable(map(dict.values, records)))
+        return self._layout(keys) if {dict, list}.isdisjoint(kinds) else None
+
+    def rows(
+        self, layout: Layout | None, group: Group, source: Source, read_one: _Reader
+    ) -> Iterator[Event]:
+        """The rows of a plain table go by column where they can, and all others one by one."""
+        if not (layout and layout.has(*self._needed) and len(group) >= _WORTH_A_COLUMN):
+            for place, record in group:
+                yield from read_one(record, place)
+            return
+        source.report.take(source.name, layout.description)
+        label, is_reddit = layout.columns.get("label"), plain.is_reddit(layout)
+        posts = posts_by_column(layout, [row for _, row in group], source)
+        for (place, row), post in zip(group, posts, strict=True):
+            if post is None:
+                yield from read_one(row, place)
+                continue
+            if label:
+                add_label(str(post.user_id), row[label], source, place)
+            if is_reddit:
+                self._deletions.saw("reddit", post)
+            yield post
 
     def events(self, record: Any, source: Source, place: str) -> Iterator[Event]:
         """The events in one record, which may be a page of posts. What fails is reported."""
@@ -176,8 +216,7 @@ class Interpreter:
         layout.require(*self._needed)
         if layout.description:
             source.report.take(source.name, layout.description)
-        is_reddit = layout.columns["text"].lower() in ("body", "selftext")  # as Reddit names it
-        plain.screen(fields, is_reddit)
+        plain.screen(fields, is_reddit := plain.is_reddit(layout))
         return self._event(fields, source, place, "reddit" if is_reddit else None)
 
     def _labels_alone(self, layout: Layout, source: Source) -> Layout | None:

@@ -1,5 +1,6 @@
 """What reading found. It names files, lines and columns, and never quotes a post."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -17,6 +18,11 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.file}{', ' if self.place else ''}{self.place}: {self.cause}"
+
+    def follows(self, other: "Problem") -> bool:
+        """Whether this is on a later line of the same file."""
+        own, others = (re.match(r"lines? (\d+)", each.place) for each in (self, other))
+        return bool(self.file == other.file and own and others and int(own[1]) > int(others[1]))
 
 
 @dataclass
@@ -71,7 +77,11 @@ class Report:
 
     def _list(self, problem: Problem) -> None:
         if len(self.problems) < MAX_LISTED:
-            self.problems.append(problem)
+            # Lines are parsed a little ahead of being read as posts.
+            at = len(self.problems)
+            while at and self.problems[at - 1].follows(problem):
+                at -= 1
+            self.problems.insert(at, problem)
         elif problem.cause in self.causes or len(self.causes) < MAX_LISTED:
             self.causes[problem.cause] += 1
         else:

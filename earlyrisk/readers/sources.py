@@ -60,6 +60,7 @@ class Source:
     facts: dict[str, Any] = field(default_factory=dict)
     pipe: Pipe | None = None
     on_disk: bool = False  # whether `path` holds just what `stream` gives
+    position: Callable[[], int] = int  # about how many bytes `stream` has given
 
     def __post_init__(self) -> None:
         self.name = name_of(self.path)
@@ -117,7 +118,8 @@ def open_source(file: File, options: ReadOptions, report: Report) -> Iterator[So
                 unpacked = stack.enter_context(unpack(stream))
                 counted = _Counted(unpacked, lambda total: check_expansion(packed, total))
                 stream, on_disk = io.BufferedReader(counted, HEAD), False
-            yield Source(path, stream, stream.peek(), options, report, file.facts, pipe, on_disk)
+            head, position = stream.peek(), stream.raw.tell
+            yield Source(path, stream, head, options, report, file.facts, pipe, on_disk, position)
     except damage:
         raise RejectedError("the packed file is cut short or damaged") from None
     except UnicodeError:
@@ -171,6 +173,9 @@ class _Counted(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._total
 
     def readinto(self, buffer: Any) -> int:
         size: int = self._inner.readinto(buffer)

@@ -1,4 +1,4 @@
-from datetime import UTC
+from datetime import UTC, datetime
 
 import pytest
 
@@ -34,6 +34,13 @@ def test_spellings_of_one_time(spelled):
     assert as_time(spelled, None, UTC).isoformat() == "2026-03-14T23:10:00+00:00"
 
 
+@pytest.mark.parametrize("hour", range(24))
+@pytest.mark.parametrize("form", ["%m/%d/%Y %I:%M:%S %p", "%-d.%-m.%Y %-H:%M:%S"])
+def test_every_hour_of_a_spreadsheets_clock(hour, form):
+    time = datetime(2026, 3, 14, hour, 5, 9, tzinfo=UTC)
+    assert as_time(time.strftime(form), None, UTC) == time
+
+
 @pytest.mark.parametrize(
     "spelled",
     [
@@ -55,6 +62,8 @@ def test_an_offset_is_kept(spelled):
         ("14 March", "not a date"),
         ("23:10", "not a date"),
         ("2026-02-30", "not a date"),
+        ("14/03/2026 24:10", "not a date"),
+        ("14/03/2026 13:10 PM", "not a date"),
         ("46095.96", "format it as a date"),
         ("1.77353E+12", "rounded"),
         ("2026-03-14 23:10 CST", "abbreviation"),

@@ -6,6 +6,7 @@ from typing import Any
 from earlyrisk.errors import RejectedError
 from earlyrisk.readers.builder import read_field
 from earlyrisk.readers.cells import is_set, plain_word
+from earlyrisk.readers.columns import Layout
 from earlyrisk.readers.json_records import Record
 from earlyrisk.readers.platforms import reddit
 from earlyrisk.readers.platforms.shape import BOTS, PRIVATE, NotAPostError, holding
@@ -15,6 +16,11 @@ _HIDDEN = ("private", "direct", "limited", "followers", "friends", "private_mess
 
 # What follows `data` in Twitter's pages is needed to read it, so it is not read in parts.
 WRAPPER = holding("data", *_LISTS.split())._replace(long=_LISTS)
+
+
+def is_reddit(layout: Layout) -> bool:
+    """Whether the text's column is named as Reddit names it."""
+    return layout.columns["text"].lower() in ("body", "selftext")
 
 
 def screen(fields: Record, is_reddit: bool) -> None:

@@ -1,0 +1,129 @@
+"""Many rows to posts, a column at a time, which takes a fraction of the time.
+
+The cells are read as `builder` reads them. Only rows that are simply posts are taken here: any
+other is left for `builder`, which says what it is or what is wrong with it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import tzinfo
+from functools import lru_cache, partial
+from itertools import compress, count, repeat
+from operator import itemgetter
+from typing import Any
+
+from earlyrisk.errors import RejectedError
+from earlyrisk.events import MAX_ID_CHARS, Post, Profile, zone
+from earlyrisk.readers import builder, cells
+from earlyrisk.readers.columns import PROFILE_COLUMNS, Layout
+from earlyrisk.readers.dates import AmbiguousDateError, as_time, lacks_time_of_day
+from earlyrisk.readers.json_records import Record
+from earlyrisk.readers.optional import OPTIONAL_FIELDS, optional_value
+from earlyrisk.readers.options import DateOrder
+from earlyrisk.readers.platforms import plain, reddit
+from earlyrisk.readers.platforms.shape import NotAPostError
+from earlyrisk.readers.sources import Source
+
+_NESTED = {"images", "visual", "profile"}
+_MARKS = {"type", "is_deleted", "deleted_at", "visibility", "is_private", "is_bot"}
+_ODD_USERS = frozenset(("", *builder.NOT_USERS))
+_ODD_TEXTS = frozenset(("", *reddit.GONE, *cells.FORMULA_ERRORS))
+
+
+class _Table:
+    def __init__(self, layout: Layout, rows: Sequence[Record]) -> None:
+        self.cells = {
+            f: list(map(itemgetter(column), rows)) for f, column in layout.columns.items()
+        }
+        self.is_taken = [True] * len(rows)
+
+    def leave(self, is_odd: Iterable[object]) -> None:
+        for row in compress(count(), is_odd):
+            self.is_taken[row] = False
+
+    def read(self, read: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+        """What `read` makes of each row's cells. A row that it refuses is left."""
+        values: list[Any] = []
+        unread = map(read, *columns)
+        while True:
+            try:
+                values.extend(unread)
+                return values
+            except (RejectedError, AmbiguousDateError, NotAPostError):
+                self.is_taken[len(values)] = False
+                values.append("")
+
+    def read_repeating(self, read: Callable[[str, Any], Any], field: str) -> list[Any]:
+        """For a column in which the same few values come again and again."""
+        return self.read(lru_cache(None, typed=True)(partial(read, field)), self.cells[field])
+
+    def read_string(self, read: Callable[[Any], str], field: str, longest: int) -> list[str]:
+        strings = self.read(read, self.cells.get(field, [None] * len(self.is_taken)))
+        self.leave(map(longest.__lt__, map(len, strings)))
+        return strings
+
+
+def posts_by_column(layout: Layout, rows: Sequence[Record], source: Source) -> list[Post | None]:
+    """For each row, its post or None. The layout has what a post needs, and no cell is nested."""
+    if not _NESTED.isdisjoint(layout.columns):
+        return [None] * len(rows)
+    table = _Table(layout, rows)
+    table.cells.setdefault("user_id", [source.options.user] * len(rows))
+    for field in _MARKS.intersection(table.cells):
+        table.leave(table.read_repeating(_marks_no_post, field))
+    fields = {
+        field: table.read_repeating(_optional_value, field)
+        for field in OPTIONAL_FIELDS.intersection(table.cells)
+    }
+    fields["post_id"] = table.read_string(cells.as_id, "post_id", MAX_ID_CHARS)
+    fields["user_id"] = users = table.read_string(cells.as_id, "user_id", MAX_ID_CHARS)
+    fields["text"] = texts = table.read_string(cells.as_text, "text", builder.LONG_TITLE)
+    table.leave(map(_ODD_USERS.__contains__, users))
+    table.leave(map(_ODD_TEXTS.__contains__, texts))
+    if plain.is_reddit(layout):
+        table.leave(map(reddit.is_bot, users, texts))
+    fields |= _times(table, fields.get("timezone"), source)
+
+    posts = _posts({field: list(compress(own, table.is_taken)) for field, own in fields.items()})
+    return [next(posts) if is_taken else None for is_taken in table.is_taken]
+
+
+def _marks_no_post(field: str, value: Any) -> bool:
+    plain.screen({field: value}, is_reddit=False)
+    return not builder.is_standing_post({field: value})
+
+
+def _optional_value(field: str, value: Any) -> Any:
+    if isinstance(value, str) and len(value) > builder.LONG_TITLE:
+        raise RejectedError("may make too large a record")
+    return optional_value(field, value)
+
+
+def _times(table: _Table, zone_names: list[Any] | None, source: Source) -> dict[str, list[Any]]:
+    """This comes last, so that it counts only the midnights of rows that are taken."""
+    orders, usual = repeat(source.options.date_order), zone(source.options.timezone)
+    zones = [zone(name) if name else usual for name in zone_names] if zone_names else repeat(usual)
+    dates = table.cells["created_at"]
+    if "time_of_day" in table.cells:
+        dates = list(map(builder.with_clock, dates, table.cells["time_of_day"]))
+    times = {"created_at": table.read(as_time, dates, orders, zones)}
+    if "edited_at" in table.cells:
+        times["edited_at"] = table.read(_edited_at, table.cells["edited_at"], orders, zones)
+    builder.note_midnights(source, sum(map(lacks_time_of_day, compress(dates, table.is_taken))))
+    return times
+
+
+def _edited_at(value: Any, order: DateOrder | None, local: tzinfo) -> Any:
+    return None if cells.is_missing(value) else as_time(value, order, local)
+
+
+def _posts(fields: dict[str, list[Any]]) -> "map[Post]":
+    def columns(*names: str) -> list[Iterable[Any]]:
+        return [fields.get(name, repeat(None)) for name in names]
+
+    if not all(fields["post_id"]):
+        rows = zip(*columns("post_id", "user_id", "created_at", "title", "text"), strict=False)
+        fields["post_id"] = [post_id or builder.stable_id(*rest) for post_id, *rest in rows]
+    if not fields.keys().isdisjoint(PROFILE_COLUMNS):
+        blank, profiles = Profile(), map(Profile, *columns(*Profile.__struct_fields__))
+        fields["profile"] = [None if profile == blank else profile for profile in profiles]
+    return map(Post, *columns(*Post.__struct_fields__))
