@@ -23,7 +23,7 @@ from earlyrisk.models.symptoms import (
 )
 from earlyrisk.models.text import tokens_of
 from earlyrisk.models.vectors import WIDTH
-from earlyrisk.stream.engine.batch import score_posts
+from earlyrisk.stream.engine.batch import make_batch
 from earlyrisk.training.distil.reading import read_texts
 from tests.made_up import post, toy_model
 from tests.made_up_screens import random_rereader, screen_of
@@ -125,7 +125,8 @@ def test_a_second_look_changes_no_verdict_on_the_language_and_gives_no_nan(text)
 
 def test_records_hold_the_statements_and_a_repost_has_none():
     posts = [post(0, "doom soon"), post(1, "pills"), post(2, "doom soon pills", is_repost=True)]
-    records, scores = score_posts(posts, toy_model(TOY), "UTC")
+    batch = make_batch(posts, toy_model(TOY), 0)
+    records, scores = batch.records, batch.scores
     expected = [[255, 255, 0], [0, 0, 255], [0, 0, 0]]
     assert [[record[name] for name in STATEMENTS] for record in records] == expected
     assert (255 * scores.statements.round()).tolist() == expected

@@ -14,7 +14,7 @@ from bench.inputs.decorations import FORMS, GUESSES, QUOTATIONS
 from bench.inputs.workloads import real_posts
 from earlyrisk.events import Post
 from earlyrisk.models.bundle import Model, load_model
-from earlyrisk.stream.engine.batch import full_texts, score_posts
+from earlyrisk.stream.engine.batch import full_texts, make_batch
 
 SETS = ("distress_text", "support_forum_text", "twitter", "weibo_posts", "crisis_zh")
 _NOON = datetime(2020, 1, 1, 12, tzinfo=UTC)
@@ -22,7 +22,7 @@ _NOON = datetime(2020, 1, 1, 12, tzinfo=UTC)
 
 def verdicts(model: Model, texts: list[str]) -> np.ndarray:
     posts = [Post("p", "u", _NOON, text) for text in texts]
-    return score_posts(posts, model, "UTC")[1].evidence >= 0.5
+    return make_batch(posts, model, 0).scores.evidence >= 0.5
 
 
 def share(hits: np.ndarray) -> str:

@@ -4,16 +4,16 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, count, islice, repeat
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
 import msgspec
 import numpy as np
 
 from earlyrisk.errors import InputError, RejectedError
-from earlyrisk.events import Control, Event, Post, decode_all, zone
+from earlyrisk.events import Control, Event, Post, Text, decode_all, zone
 from earlyrisk.models.bundle import Model, load_model
 from earlyrisk.settings import TIMEZONE
 
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
 ModelSource = str | PathLike[str] | Model | None
 Events = Iterable[Event | Mapping[str, Any]]
+_Item = TypeVar("_Item")
+
+_CHUNK = 4000
+_NO_JSON = (TypeError, ValueError, OverflowError, RecursionError)
 
 
 def read(
@@ -78,30 +82,48 @@ def is_frame(value: object) -> TypeGuard["DataFrame"]:
     return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
-def checked_events(events: "Events | DataFrame", timezone: str) -> list[Event]:
+def chunks_of(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    """As many at a time as the processor's cache holds."""
+    unread = iter(items)
+    while chunk := list(islice(unread, _CHUNK)):
+        yield chunk
+
+
+def checked_chunks(events: "Events | DataFrame", timezone: str) -> Iterator[list[Event]]:
     """Copies of the events. Raises RejectedError, which names the first malformed one."""
     if is_frame(events):
         from earlyrisk.readers import ReadOptions, read_records
 
-        return read_records(_rows_of(events), ReadOptions(timezone=timezone))
+        return chunks_of(read_records(_rows_of(events), ReadOptions(timezone=timezone)))
     if isinstance(events, str | bytes | Mapping | Post | Control):
         raise InputError("give a list of events, even for one; `earlyrisk.read` reads a file")
-    records = []
-    for index, event in enumerate(events):
-        try:
-            records.append(_encode(event))
-        except (TypeError, ValueError, OverflowError, RecursionError):
-            raise RejectedError(f"event {index}: it holds what JSON cannot") from None
+    return map(_checked, chunks_of(events), count(0, _CHUNK))
+
+
+def _checked(events: list[Any], first: int) -> list[Event]:
+    records: list[bytes] = []
+    try:
+        records.extend(map(_encode, events))
+    except _NO_JSON:
+        raise RejectedError(f"event {first + len(records)}: it holds what JSON cannot") from None
     checked, reasons = decode_all(records)
     for index, reason in reasons.items():
-        raise RejectedError(f"event {index}: {reason}")
+        raise RejectedError(f"event {first + index}: {reason}")
     return checked
+
+
+def checked_texts(given: list[Any]) -> list[str] | None:
+    """None unless each is a string that a post could have as its text."""
+    try:
+        return _decode_texts(_encode(given)) if given and isinstance(given[0], str) else None
+    except (*_NO_JSON, msgspec.ValidationError):
+        return None
 
 
 def _rows_of(frame: "DataFrame") -> Iterator[dict[Any, Any]]:
     """Column by column, which is several times quicker than `to_dict`."""
     names, columns = list(frame.columns), [column.tolist() for _, column in frame.items()]
-    return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+    return map(dict, map(zip, repeat(names), zip(*columns, strict=True)))
 
 
 def _plain(value: object) -> object:
@@ -118,3 +140,4 @@ def _plain(value: object) -> object:
 
 
 _encode = msgspec.json.Encoder(enc_hook=_plain).encode
+_decode_texts = msgspec.json.Decoder(list[Text]).decode

@@ -2,18 +2,20 @@
 
 import logging
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
-from earlyrisk.api.inputs import Events, ModelSource, checked_events, model_from
+from earlyrisk.api.inputs import Events, ModelSource, checked_chunks, model_from
 from earlyrisk.errors import InputError, RejectedError
 from earlyrisk.events import Alert, Event, checked_id
+from earlyrisk.models.cores import results_of
 from earlyrisk.models.times import now
 from earlyrisk.operations.explanation import Explanation, explanation_of
 from earlyrisk.operations.history import History, Judged
 from earlyrisk.operations.members import Member, by_risk, members_of
 from earlyrisk.settings import CONSENT, TIMEZONE, Consent
-from earlyrisk.stream.engine.batch import FUTURE_REASON, Batch, make_batch
+from earlyrisk.stream.engine.batch import FUTURE_REASON, Batch, score_batch, unscored_of
 from earlyrisk.stream.engine.engine import CACHE_BYTES, Engine, Result
 from earlyrisk.stream.engine.snapshot import Snapshot
 
@@ -48,13 +50,19 @@ class Monitor:
 
         If one is malformed, this raises RejectedError and applies none of them.
         """
-        batch = self.prepare(checked_events(events, self.timezone))
-        if batch.future.any():
-            raise RejectedError(f"event {batch.future.argmax()}: {FUTURE_REASON}")
-        result = self.apply(batch)
-        for index, reason in result.refused.items():
-            log.warning("event %d: %s", index, reason)
-        return result.alerts
+        batches, first = [], 0
+        for batch in self.prepare(checked_chunks(events, self.timezone)):
+            if batch.future.any():
+                raise RejectedError(f"event {first + batch.future.argmax()}: {FUTURE_REASON}")
+            batches.append((first, batch))
+            first += len(batch)
+        alerts = []
+        for first, batch in batches:
+            result = self.apply(batch)
+            for index, reason in result.refused.items():
+                log.warning("event %d: %s", first + index, reason)
+            alerts += result.alerts
+        return alerts
 
     def explain(self, user_id: str | int, course: list[Judged] | None = None) -> Explanation:
         """Why the user has, or has no, open episode.
@@ -71,8 +79,9 @@ class Monitor:
 
     # The steps of `process`, for the commands, whose readers have checked the events already.
 
-    def prepare(self, events: Sequence[Event]) -> Batch:
-        return make_batch(events, self.model, now(), self.timezone)
+    def prepare(self, chunks: Iterable[Sequence[Event]]) -> Iterator[Batch]:
+        unscored = (unscored_of(events, self.timezone) for events in chunks)
+        return results_of(partial(score_batch, each, self.model, now()) for each in unscored)
 
     def apply(self, batch: Batch) -> Result:
         result = self._engine.process(batch)

@@ -34,8 +34,8 @@ def demo(
     monitor = Monitor(model_path)
     bars = dict.fromkeys(STORIES, "")
     alerts: list[tuple[int, Alert]] = []
-    for day, events in enumerate(demo_posts()):
-        result = monitor.apply(batch := monitor.prepare(events))
+    for day, batch in enumerate(monitor.prepare(demo_posts())):
+        result = monitor.apply(batch)
         alerts += [(day, alert) for alert in result.alerts]
         latest = dict(zip(batch.user_ids, result.judgements["odds"].tolist(), strict=True))
         for user, odds in latest.items():

@@ -49,8 +49,8 @@ def explain(
         monitor, course = Monitor(model_path, inputs.options.timezone, consent), []
         # Other users' events are dropped unscored: they cannot change this one's window.
         own = ([e for e in events if e.user_id == user] for events in inputs.in_file_order(files))
-        for events in in_time_order(own):
-            course += course_in(monitor.apply(monitor.prepare(events)))
+        for batch in monitor.prepare(in_time_order(own)):
+            course += course_in(monitor.apply(batch))
         explanation = monitor.explain(user, course)
     elif shadow:
         from earlyrisk.operations.stored import shadow_history

@@ -71,7 +71,7 @@ class Inputs:
     def scored_in_time_order(self, paths: Iterable[Path], monitor: "Monitor") -> Iterator["Batch"]:
         from earlyrisk.api.ordering import batches_in_time_order
 
-        return self._working(batches_in_time_order(map(monitor.prepare, self.in_file_order(paths))))
+        return self._working(batches_in_time_order(monitor.prepare(self.in_file_order(paths))))
 
     def as_they_come(self, paths: Iterable[str | Path]) -> Iterator[list[Event]]:
         """In time order too, but only up to each pause of a pipe, since a live feed never ends."""

@@ -11,7 +11,7 @@ from earlyrisk.cli.inputs import Files, Inputs, takes_posts
 from earlyrisk.cli.options import ConsentOption, ModelPath
 from earlyrisk.cli.outcomes import Outcomes, listed
 from earlyrisk.cli.outputs import check_writable
-from earlyrisk.events import Post, encode_lines
+from earlyrisk.events import encode_lines
 from earlyrisk.settings import CONSENT
 
 if TYPE_CHECKING:
@@ -54,9 +54,9 @@ def score(files: Files, inputs: Inputs, model_path: ModelPath = None) -> None:
     from earlyrisk.api.scoring import scores_of
 
     model = model_from(model_path, timezone := inputs.options.timezone)
-    for events in inputs.in_file_order(files):
-        posts = [event for event in events if isinstance(event, Post)]
-        sys.stdout.buffer.write(encode_lines(scores_of(posts, model, timezone)))
+    chunks, report = inputs.in_file_order(files), inputs.report
+    for scores in scores_of(chunks, model, timezone, lambda: report.is_waiting):
+        sys.stdout.buffer.write(encode_lines(scores))
 
 
 def _write_users(monitor: "Monitor", file: BinaryIO) -> None:

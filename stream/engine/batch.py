@@ -118,8 +118,3 @@ def make_batch(
     events: Sequence[Event], model: Model, arrivals: Array | int, timezone: str = TIMEZONE
 ) -> Batch:
     return score_batch(unscored_of(events, timezone), model, arrivals)
-
-
-def score_posts(posts: Sequence[Post], model: Model, timezone: str) -> tuple[Posts, Scores]:
-    batch = make_batch(posts, model, 0, timezone)
-    return batch.records, batch.scores

@@ -17,7 +17,7 @@ from earlyrisk.models.features import HOURS, LEXICON_CATEGORIES, VISUAL
 from earlyrisk.models.symptoms import PRESENT
 from earlyrisk.models.times import DAY
 from earlyrisk.state.records import MAX_POSTS
-from earlyrisk.stream.engine.batch import score_posts
+from earlyrisk.stream.engine.batch import make_batch
 from earlyrisk.stream.engine.engine import Engine
 from earlyrisk.stream.engine.judge import OUTCOMES
 from tests.made_up import FINE, SAD, START, control, day, feed, post, toy_model
@@ -85,7 +85,7 @@ def time_covered(times):
 
 
 def check(snapshot, posts, model):
-    records, _ = score_posts(posts, model, "UTC")
+    records = make_batch(posts, model, 0).records
     hours = records["hour"].tolist()
     assert snapshot.posts == len(posts)
     assert snapshot.two_step == pytest.approx(naive_twelve(records["depressive"].tolist(), hours))
@@ -193,12 +193,12 @@ def test_a_full_window_keeps_the_newest(model):
 )
 def test_local_time(model, created_at, timezone, setting, hour):
     event = Post("p", "u", START.fromisoformat(created_at), "", timezone=timezone)
-    assert score_posts([event], model, setting)[0]["hour"].tolist() == [hour]
+    assert make_batch([event], model, 0, setting).records["hour"].tolist() == [hour]
 
 
 def test_epoch_seconds_and_milliseconds_agree(model):
     times = [START, START.timestamp(), START.timestamp() * 1000]
-    records, _ = score_posts([Post("p", "u", time, "") for time in times], model, "UTC")
+    records = make_batch([Post("p", "u", time, "") for time in times], model, 0).records
     assert len(np.unique(records["at"])) == 1
 
 

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import MultinomialNB
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.packed import pack
 from earlyrisk.models.text import ngrams_of, tokens_of
-from earlyrisk.stream.engine.batch import score_posts
+from earlyrisk.stream.engine.batch import make_batch
 from earlyrisk.training import ngram_counts, two_step
 from earlyrisk.training.ngram_counts import count_ngrams
 from earlyrisk.training.recipe import Recipe
@@ -46,7 +46,8 @@ def test_step_one_agrees_with_scikit_learn_on_the_same_tokens():
     )
     unseen = community(seed=1)[0]
     rows = vectoriser.transform(map(features, unseen))
-    records, scores = score_posts(unseen, Model(base().scorer._replace(step_one=step_one)), "UTC")
+    batch = make_batch(unseen, Model(base().scorer._replace(step_one=step_one)), 0)
+    records, scores = batch.records, batch.scores
     assert scores.log_odds == pytest.approx(np.diff(bayes.predict_log_proba(rows))[:, 0], abs=1e-8)
     assert records["depressive"].tolist() == bayes.predict(rows).tolist()
 
