@@ -23,7 +23,7 @@ def pack_bytes(values: Sequence[bytes]) -> Packed:
 
 def _bounds(sizes: Array) -> Array:
     bounds = np.zeros(len(sizes) + 1, np.int64)
-    np.add.accumulate(sizes, out=bounds[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=bounds[1:])
     return bounds
 
 
@@ -36,9 +36,13 @@ def pack(strings: Iterable[str]) -> Packed:
     return pack_bytes(list(map(str.encode, strings)))
 
 
-def unpack(packed: Packed) -> list[str]:
+def unpack(packed: Packed, errors: str = "strict") -> list[str]:
+    return [each.decode("utf-8", errors) for each in unpack_bytes(packed)]
+
+
+def unpack_bytes(packed: Packed) -> list[bytes]:
     data = packed.data.tobytes()
-    return [data[start:stop].decode() for start, stop in pairwise(packed.bounds.tolist())]
+    return [data[start:stop] for start, stop in pairwise(packed.bounds.tolist())]
 
 
 def concatenated(parts: Sequence[Packed]) -> Packed:
@@ -48,9 +52,13 @@ def concatenated(parts: Sequence[Packed]) -> Packed:
 
 def selected(packed: Packed, places: Array) -> Packed:
     starts = packed.bounds[places]
-    bounds = _bounds(sizes := packed.bounds[places + 1] - starts)
-    sources = np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
-    return _packed(packed.data[sources], bounds)
+    return gathered(packed.data, starts, packed.bounds[places + 1] - starts)
+
+
+def gathered(data: Array, starts: Array, sizes: Array) -> Packed:
+    """Strings that lie all over `data`."""
+    bounds = _bounds(sizes)
+    return _packed(data[np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])], bounds)
 
 
 def spliced(packed: Packed, spans: Array, pieces: Packed) -> Packed:

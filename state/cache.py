@@ -9,19 +9,19 @@ import numpy as np
 
 from earlyrisk.errors import StateError
 from earlyrisk.models.compiled import Array, compiled
-from earlyrisk.models.packed import Packed, pack_bytes
+from earlyrisk.models.packed import Packed, pack_bytes, selected, unpack_bytes
 from earlyrisk.models.rows import Rows, copy_of, new_rows
 from earlyrisk.models.signals import POST
 from earlyrisk.models.times import NEVER
 from earlyrisk.state import codec
-from earlyrisk.state.names import ABSENT, Names, picked
+from earlyrisk.state.names import ABSENT, Names
 from earlyrisk.state.records import NEW_USER, USER, Arena, User
 from earlyrisk.state.room import full_windows, grown, move_to_room, move_together, room_needed
 from earlyrisk.state.store import Changes, Store, page_name, shards_of
 
 _POST_BYTES = POST.itemsize + 4  # with the hash of its id
 _WORTH_FREEING = 1 / 16  # of the cache: for less, the windows would be moved again too soon
-_VALUES_AT_ONCE = 128
+_VALUES_AT_ONCE = 256
 
 
 class WindowCache:
@@ -66,7 +66,7 @@ class WindowCache:
         """
         slots, loaded = self.names.find(users), []
         if len(absent := (slots == ABSENT).nonzero()[0]):
-            self._load(loaded := list(dict.fromkeys(picked(users, absent))))
+            self._load(loaded := list(dict.fromkeys(unpack_bytes(selected(users, absent)))))
             slots = self.names.find(users)
         self._make_room(slots, loaded=True)
         return slots, loaded
@@ -122,28 +122,30 @@ class WindowCache:
         if not len(slots):
             return
         values = self._packed([head for head in heads if head is not None])
-        if (damaged := codec.decode_counts(users, slots, values)) >= 0:
+        records_at = np.empty(len(slots), np.int64)
+        if (damaged := codec.decode_counts(users, slots, values, records_at)) >= 0:
             raise self._damaged(values, damaged)
         self._make_room(slots, loaded=False)
-        self._decode(slots, np.full(len(slots), codec.HEAD), values)
+        self._decode(slots, np.full(len(slots), codec.HEAD), values, records_at)
 
         ranges = users["stored_pages"][slots]
         paged = slots[ranges[:, 0] < ranges[:, 1]].tolist()
         if pages := [(s, page) for s in paged for page in range(*users["stored_pages"][s])]:
             found = self.store.read([page_name(names[slot - first], page) for slot, page in pages])
             slots, numbers = np.array(pages).T.copy()
-            self._decode(slots, numbers, self._packed([value or b"" for value in found]))
+            values = self._packed([value or b"" for value in found])
+            self._decode(slots, numbers, values, values.bounds + codec.PREFIX_BYTES)
 
     def _packed(self, values: list[bytes]) -> Packed:
-        packed = pack_bytes(values)
+        packed = pack_bytes([*values, codec.PADDING])
         if (ragged := np.flatnonzero(packed.bounds % 8)).size:
             raise self._damaged(packed, ragged[0] - 1)
         return packed
 
-    def _decode(self, slots: Array, pages: Array, values: Packed) -> None:
+    def _decode(self, slots: Array, pages: Array, values: Packed, records_at: Array) -> None:
         heap = grown(self.arena.heap, self._heap_used + len(values.data))
         self.arena = self.arena._replace(heap=heap)
-        free = codec.decode_records(self.arena, slots, pages, values, self._heap_used)
+        free = codec.decode_records(self.arena, slots, pages, values, records_at, self._heap_used)
         if free < 0:
             raise self._damaged(values, ~free)
         self._heap_used = free

@@ -1,11 +1,12 @@
 """A window's bytes: a head, and for a long window pages, so that a post rewrites little.
 
 Records are numbered from the user's first ever. Each full run of PAGE numbers is a page; the head
-holds the running counts and the records before and after the pages. A value is 64-bit words:
+holds the running counts and the records before and after the pages. A value is whole 64-bit words:
 
-    FORMAT | checksum | counts (head only) | a mask for each record | records | ids and images
+    FORMAT | checksum | summary and counts (head only) | records | ids and images
 
-A record keeps only the words that differ from the record before, as its 16-bit mask tells.
+The counts keep only their bytes that are not zero, and a record those that differ from the record
+before. All that follows the summary belongs to one generation, and may change with it.
 """
 
 import struct
@@ -16,23 +17,35 @@ import numpy as np
 from earlyrisk.models.compiled import Array, compiled, inlined
 from earlyrisk.models.packed import Packed, copy_span
 from earlyrisk.models.rows import Int64, Row, Rows, dtype_of
+from earlyrisk.models.signals import POST
 from earlyrisk.models.times import LONG_AGO, NEVER
 from earlyrisk.models.vectors import prefetch
-from earlyrisk.state.records import MAX_POSTS, POST_WORDS, USER, USER_WORDS, Arena, User
+from earlyrisk.state.differences import differences
+from earlyrisk.state.records import (
+    MAX_POSTS,
+    STORED_OF_POST,
+    STORED_OF_USER,
+    USER,
+    Arena,
+    Posts,
+    User,
+)
 from earlyrisk.state.store import page_name
 from earlyrisk.state.window import extra_size, id_hash
 
 FORMAT = 2
 PAGE = 64
 HEAD = -1  # in place of a page number
-_PREFIX = 2
-_STRIDE, _USER_STRIDE = POST_WORDS + 1, USER.itemsize // 8
-
-if POST_WORDS > 16:
-    raise TypeError("the signals store more of a post than the 128 bytes that a mask can cover")
+PREFIX_BYTES = 16  # FORMAT and the checksum
 
 # In a head: the format, `saved_at`, `first`, `end` and `records`, whatever the signals are.
 _SUMMARY = struct.Struct("<q8x4q")
+_SUMMARY_ENDS, _SUMMARY_BYTES = _SUMMARY.size, _SUMMARY.size - PREFIX_BYTES
+
+_POST_BYTES, _USER_BYTES = POST.itemsize, USER.itemsize
+_store_post, _restore_post, _POST_REACH = differences(STORED_OF_POST)
+_store_counts, _restore_counts, _COUNTS_REACH = differences(STORED_OF_USER - _SUMMARY_BYTES)
+PADDING = bytes(8 * (max(_POST_REACH, _COUNTS_REACH) // 8 + 1))  # follows the values to be decoded
 
 
 class Write(Row):
@@ -63,9 +76,16 @@ def _extent(user: User, page: int) -> tuple[int, int, int, int]:
 
 
 @inlined
+def _prefetch_records(posts: Posts, user: User, page: int) -> None:
+    start, count, before, skipped = _extent(user, page)
+    for i in range(count):
+        prefetch(posts, start + i + (skipped if i >= before else 0))
+
+
+@inlined
 def _checksum(words: Array, start: int, stop: int) -> np.uint64:
     total = np.uint64(stop - start)
-    for i in range(start + _PREFIX, stop):
+    for i in range(start + PREFIX_BYTES // 8, stop):
         # The terms do not depend on one another, so they are computed side by side.
         term = (words[np.uint64(i)] + np.uint64(i - start)) * np.uint64(0x9E3779B97F4A7C15)
         total += term ^ (term >> np.uint64(29))
@@ -104,117 +124,108 @@ def plan_writes(users: Rows[User]) -> Rows[Write]:
 def encode(arena: Arena, writes: Rows[Write], now: int) -> Array:
     """The bytes of values to be written, whose places it notes in `writes`."""
     users, posts, _, heap = arena
-    user_words, post_words = users.view(np.uint64), posts.view(np.uint64)
+    user_bytes, post_bytes = users.view(np.uint8), posts.view(np.uint8)
     for write in writes:  # they lie all over memory, and waiting for each would take longest
         prefetch(users, write.slot)
+    for write in writes:
+        _prefetch_records(posts, users[write.slot], write.page)
     most = 0
     for write in writes:
         start, count, before, skipped = _extent(users[write.slot], write.page)
-        most += _PREFIX + USER_WORDS + 2 + count * _STRIDE
+        most += _SUMMARY_ENDS + _COUNTS_REACH + count * _POST_REACH
         for i in range(count):
             place = start + i + (skipped if i >= before else 0)
-            prefetch(posts, place)
             prefetch(heap, posts[place].extra)
-            most += extra_size(posts[place]) // 8 + 1
-    words = np.empty(most, np.uint64)
-    masks, data = words.view(np.uint16), words.view(np.uint8)
+            most += extra_size(posts[place])
+    words = np.empty(most // 8 + 1, np.uint64)
+    data = words.view(np.uint8)
 
     at = 0
     for write in writes:
-        user, first_word = users[write.slot], at
-        at += _PREFIX
+        user, write.start = users[write.slot], at
+        at += PREFIX_BYTES
         if write.page == HEAD:
-            user.saved_at = now
-            sums = write.slot * _USER_STRIDE
-            at = copy_span(user_words, sums, sums + USER_WORDS, words, at)
+            user.saved_at, own = now, write.slot * _USER_BYTES
+            at = copy_span(user_bytes, own, own + _SUMMARY_BYTES, data, at)
+            at = _store_counts(user_bytes, own + _SUMMARY_BYTES, -1, data, at)
         start, count, before, skipped = _extent(user, write.page)
-        mask_at = 4 * at
-        words[at + count // 4] = 0
-        at += (count + 3) // 4
-        previous = 0
+        previous = -1
         for i in range(count):
-            own, mask = (start + i + (skipped if i >= before else 0)) * _STRIDE, 0
-            for word in range(POST_WORDS):
-                words[np.uint64(at)] = value = post_words[np.uint64(own + word)]
-                differs = value != (post_words[np.uint64(previous + word)] if i else np.uint64(0))
-                mask |= differs << word
-                at += differs
-            masks[mask_at + i], previous = mask, own
-        byte = 8 * at
+            own = (start + i + (skipped if i >= before else 0)) * _POST_BYTES
+            at, previous = _store_post(post_bytes, own, previous, data, at), own
         for i in range(count):
             post = posts[start + i + (skipped if i >= before else 0)]
-            byte = copy_span(heap, post.extra, post.extra + extra_size(post), data, byte)
-        at = (byte + 7) // 8
-        data[byte : 8 * at] = 0
-        words[first_word], words[first_word + 1] = FORMAT, _checksum(words, first_word, at)
-        write.start, write.stop = 8 * first_word, 8 * at
-    return data[: 8 * at]
+            at = copy_span(heap, post.extra, post.extra + extra_size(post), data, at)
+        while at % 8:
+            data[at], at = 0, at + 1
+        first, write.stop = write.start // 8, at
+        words[first], words[first + 1] = FORMAT, _checksum(words, first, at // 8)
+    return data[:at]
 
 
 @inlined
 def _is_whole(words: Array, start: int, stop: int, least: int) -> bool:
+    """Whether the bytes from `start` to `stop` are a value, and at least this many."""
     return bool(
-        stop - start >= _PREFIX + least
-        and words[start] == FORMAT
-        and words[start + 1] == _checksum(words, start, stop)
+        stop - start >= least
+        and words[start // 8] == FORMAT
+        and words[start // 8 + 1] == _checksum(words, start // 8, stop // 8)
     )
 
 
 @compiled
-def decode_counts(users: Rows[User], slots: Array, heads: Packed) -> int:
-    """Read each head's counts. Returns the index of the first damaged head, or -1."""
-    words, user_words = heads.data.view(np.uint64), users.view(np.uint64)
+def decode_counts(users: Rows[User], slots: Array, heads: Packed, records_at: Array) -> int:
+    """Read each head's counts, and note where its records are.
+
+    Returns the index of the first damaged head, or -1.
+    """
+    (data, bounds), user_bytes = heads, users.view(np.uint8)
+    words = data.view(np.uint64)
     for i, slot in enumerate(slots):
-        start, user = heads.bounds[i] // 8, users[slot]
-        if not _is_whole(words, start, heads.bounds[i + 1] // 8, USER_WORDS):
+        if not _is_whole(words, bounds[i], bounds[i + 1], _SUMMARY_ENDS):
             return i
-        sums = start + _PREFIX
-        copy_span(words, sums, sums + USER_WORDS, user_words, slot * _USER_STRIDE)
-        if not (0 <= user.records <= MAX_POSTS and 0 <= user.first < NEVER):
+        user, counts_at = users[slot], bounds[i] + _SUMMARY_ENDS
+        own = copy_span(data, counts_at - _SUMMARY_BYTES, counts_at, user_bytes, slot * _USER_BYTES)
+        records_at[i] = _restore_counts(user_bytes, own, -1, data, counts_at)
+        is_possible = 0 <= user.records <= MAX_POSTS and 0 <= user.first < NEVER
+        if not is_possible or records_at[i] > bounds[i + 1]:
             return i
         user.stored_pages[0], user.stored_pages[1] = page_range(user.first, user.records)
     return -1
 
 
 @compiled
-def decode_records(arena: Arena, slots: Array, pages: Array, values: Packed, free: int) -> int:
+def decode_records(
+    arena: Arena, slots: Array, pages: Array, values: Packed, records_at: Array, free: int
+) -> int:
     """Read the records of heads or pages, putting ids and images in the heap from `free`.
 
     Returns where the heap is free after that, or `~index` of the first damaged value.
     """
     users, posts, id_hashes, heap = arena
-    data, bounds = values
-    words, masks, post_words = data.view(np.uint64), data.view(np.uint16), posts.view(np.uint64)
+    (data, bounds), post_bytes = values, posts.view(np.uint8)
+    words = data.view(np.uint64)
     for index, slot in enumerate(slots):
-        at, stop = bounds[index] // 8, bounds[index + 1] // 8
-        if pages[index] != HEAD and not _is_whole(words, at, stop, 0):
+        if index + 1 < len(slots):
+            _prefetch_records(posts, users[int(slots[index + 1])], pages[index + 1])
+        at, stop = records_at[index], bounds[index + 1]
+        if pages[index] != HEAD and not _is_whole(words, bounds[index], stop, PREFIX_BYTES):
             return ~index
-        at += _PREFIX + (USER_WORDS if pages[index] == HEAD else 0)
         start, count, before, skipped = _extent(users[slot], pages[index])
-        mask_at = 4 * at
-        at += (count + 3) // 4
-        if at > stop:
-            return ~index
-        previous = 0
+        previous = -1
         for i in range(count):
-            own, mask = (start + i + (skipped if i >= before else 0)) * _STRIDE, masks[mask_at + i]
-            for word in range(POST_WORDS):
-                differs, given = mask >> word & 1, words[np.uint64(min(at, stop - 1))]
-                kept = post_words[np.uint64(previous + word)] if i else np.uint64(0)
-                post_words[np.uint64(own + word)] = kept ^ (kept ^ given) * np.uint64(differs)
-                at += differs
-            previous = own
-        byte, first_byte = 8 * at, 8 * at
+            own = (start + i + (skipped if i >= before else 0)) * _POST_BYTES
+            at, previous = _restore_post(post_bytes, own, previous, data, at), own
+            if at > stop:
+                return ~index
         for i in range(count):
             place = start + i + (skipped if i >= before else 0)
             post = posts[place]
-            if post.hour >= 24 or post.id_size < 0 or byte + extra_size(post) > 8 * stop:
+            if post.hour >= 24 or post.id_size < 0 or at + extra_size(post) > stop:
                 return ~index
-            post.extra = free + byte - first_byte
-            copy_span(data, byte, byte + extra_size(post), heap, post.extra)
-            byte += extra_size(post)
+            post.extra, free = free, copy_span(data, at, at + extra_size(post), heap, free)
+            at += extra_size(post)
             id_hashes[place] = np.uint32(id_hash(post, heap))
-        free += byte - first_byte
     return free
 
 

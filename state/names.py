@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earlyrisk.models.compiled import Array, borrowing, inlined
-from earlyrisk.models.packed import Packed, pack_bytes
+from earlyrisk.models.packed import Packed, pack_bytes, selected, unpack_bytes
 from earlyrisk.models.vectors import prefetch
 from earlyrisk.state.room import grown
 
@@ -62,15 +62,7 @@ class Names:
         return data[bounds[slot] : bounds[slot + 1]].tobytes().decode()
 
     def of(self, slots: Array) -> list[bytes]:
-        return picked(Packed(self._table.data, self._table.bounds), slots)
-
-
-def picked(names: Packed, chosen: Array) -> list[bytes]:
-    starts, stops = names.bounds[chosen], names.bounds[chosen + 1]
-    first = starts.min(initial=len(names.data))
-    data = names.data[first : stops.max(initial=0)].tobytes()
-    spans = zip((starts - first).tolist(), (stops - first).tolist(), strict=True)
-    return [data[start:stop] for start, stop in spans]
+        return unpack_bytes(selected(Packed(self._table.data, self._table.bounds), slots))
 
 
 @inlined

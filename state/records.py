@@ -53,9 +53,9 @@ USER = dtype_of(*SUMS, User, last=_CACHED)
 _FROM_STANDING = _CACHED[_CACHED.index("scoring_from") : _CACHED.index("statements_seen")]
 FROM_STANDING = np.zeros(0, USER)[list(_FROM_STANDING)].dtype
 
-# How many 64-bit words of each are stored.
-POST_WORDS = POST.itemsize // 8 - 1
-USER_WORDS = (USER.itemsize - sum(USER[name].itemsize for name in _CACHED)) // 8
+# How many of the first bytes of each are stored.
+STORED_OF_POST = POST.itemsize - POST["extra"].itemsize
+STORED_OF_USER = (USER.itemsize - sum(USER[name].itemsize for name in _CACHED)) // 8 * 8
 
 NEW_USER: Rows[User] = new_rows(USER, 1)
 for _name in ("end", "peak_odds", "scoring_from", "since", "dismissed_until"):

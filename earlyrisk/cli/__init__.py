@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 
@@ -14,6 +15,8 @@ def main() -> None:
     # Importing numba makes 200,000 objects that all stay. To walk them during start-up, and again
     # at exit, would take a fifth of a short command.
     gc.set_threshold(100_000)
+    # As numpy is imported, its threads would spin for a tenth of a second on every core.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     atexit.register(_spare_last_collection)
     from earlyrisk.cli.app import run_app
 

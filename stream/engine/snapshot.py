@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 from earlyrisk.models.compiled import Array, borrowing
 from earlyrisk.models.features import FEATURES
 from earlyrisk.models.fusion import risk_of
+from earlyrisk.models.packed import gathered, unpack
 from earlyrisk.models.rows import Rows, copy_of, new_rows
 from earlyrisk.models.signals.network import fill_features
 from earlyrisk.models.step_two import TWO_STEP, twelve_numbers
@@ -54,8 +55,7 @@ def dated_after(records: Posts, time: int) -> Posts:
 
 
 def post_ids_in(heap: Array, starts: Array, sizes: Array) -> list[str]:
-    data, places = heap.data, zip(starts.tolist(), sizes.tolist(), strict=True)
-    return [str(data[start : start + size], "utf-8", "replace") for start, size in places]
+    return unpack(gathered(heap, starts, sizes), errors="replace")
 
 
 def snapshot_of(arena: Arena, slot: int, assessor: Assessor) -> Snapshot:
