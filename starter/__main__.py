@@ -22,7 +22,6 @@ from starter.screen import Course
 def build(cache: Path) -> None:
     taught = taught_excerpts()
     course = Course(taught, cache)
-    course.read_on(taught)
     measured = starter_around(course.fit(taught))
     measured.save(cache / "measured.model")
     scorer = measured.scorer._replace(screen=course.fit(all_excerpts()))

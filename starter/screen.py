@@ -41,7 +41,7 @@ _ORDINARY_DOUBT = 0.6  # of the interest that a passage would have in a set of d
 
 
 class Course:
-    """All that the screen learns from, but for the coded excerpts."""
+    """All that the screen learns from, but for the coded excerpts. It takes most of the build."""
 
     def __init__(self, excerpts: Sequence[Excerpt], cache: Path) -> None:
         texts, targets = _coded(excerpts)
@@ -50,7 +50,6 @@ class Course:
             *lessons.coded_lessons(written, written_targets, 2),
             *lessons.coded_lessons(*cases_in(EXERCISES), 1.5),
         ]
-        self.variations: list[str] = []
         texts, targets = [*texts, *written], np.concatenate([targets, written_targets])
         self.teachers = Teachers(texts, targets, cache)
 
@@ -69,7 +68,10 @@ class Course:
         stating = [texts[i] for i in np.flatnonzero(targets[:, ANY])]
         self.telling = uses_in(stating, kept) ** 2 / (uses_in(material.passages, kept) + 20)
 
-    def read_on(self, excerpts: Sequence[Excerpt]) -> None:
+        self.variations: list[str] = []  # they come from what the teachers read
+        self._read_on(excerpts)
+
+    def _read_on(self, excerpts: Sequence[Excerpt]) -> None:
         """Have the teachers read the passages that a roughly fitted screen finds most worrying."""
         skim, judge = self.teachers.skim, self.teachers.judge
         for teacher, enough, total in ((skim, (skim, judge), _SKIMMED), (judge, (judge,), _JUDGED)):
