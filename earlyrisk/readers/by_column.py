@@ -1,40 +1,86 @@
-"""Many rows to posts, a column at a time, which takes a fraction of the time.
+"""Many records to posts, a column at a time, which takes a fraction of the time.
 
-The cells are read as `builder` reads them. Only rows that are simply posts are taken here: any
+The cells are read as `builder` reads them. Only records that are simply posts are taken here: any
 other is left for `builder`, which says what it is or what is wrong with it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import tzinfo
 from functools import lru_cache, partial
 from itertools import compress, count, repeat
 from operator import itemgetter
-from typing import Any
+from typing import Any, Self
 
 from earlyrisk.errors import RejectedError
 from earlyrisk.events import MAX_ID_CHARS, Post, Profile, zone
 from earlyrisk.readers import builder, cells
 from earlyrisk.readers.columns import PROFILE_COLUMNS, Layout
 from earlyrisk.readers.dates import AmbiguousDateError, as_time, lacks_time_of_day
+from earlyrisk.readers.deletions import Deletions
+from earlyrisk.readers.in_groups import Group
 from earlyrisk.readers.json_records import Record
 from earlyrisk.readers.optional import OPTIONAL_FIELDS, optional_value
 from earlyrisk.readers.options import DateOrder
-from earlyrisk.readers.platforms import plain, reddit
-from earlyrisk.readers.platforms.shape import NotAPostError
+from earlyrisk.readers.platforms import AUTHORLESS_DELETIONS, plain, reddit
+from earlyrisk.readers.platforms.shape import MISSHAPEN, Getter, NotAPostError, Shape, always
 from earlyrisk.readers.sources import Source
 
-_NESTED = {"images", "visual", "profile"}
+_NEEDED, _NESTED = {"user_id", "created_at", "text"}, {"images", "visual", "profile"}
 _MARKS = {"type", "is_deleted", "deleted_at", "visibility", "is_private", "is_bot"}
 _ODD_USERS = frozenset(("", *builder.NOT_USERS))
 _ODD_TEXTS = frozenset(("", *reddit.GONE, *cells.FORMULA_ERRORS))
 
 
+@dataclass(eq=False)
+class ColumnReader:
+    """For records that all keep their fields in the same places."""
+
+    fields: Mapping[str, Getter]
+    skip: Sequence[Getter]  # a record for which any of these holds is left
+    description: str
+    platform: str | None
+    deletions: Deletions
+
+    @classmethod
+    def of_table(cls, layout: Layout, user: str | None, deletions: Deletions) -> Self:
+        """`user` wrote the rows of a table that names none."""
+        fields: dict[str, Getter] = {"user_id": always(user)}
+        fields |= {field: itemgetter(column) for field, column in layout.columns.items()}
+        if not plain.is_reddit(layout):
+            return cls(fields, [], layout.description, None, deletions)
+        author, text = fields["user_id"], fields["text"]
+        skip = [lambda row: reddit.is_bot(author(row), text(row))]
+        return cls(fields, skip, layout.description, "reddit", deletions)
+
+    @classmethod
+    def of_shape(cls, shape: Shape, deletions: Deletions) -> Self:
+        skip = [*shape.skip_getters.values(), *filter(None, [shape.caveat])]
+        return cls(shape.field_getters, skip, shape.description, shape.platform, deletions)
+
+    def __call__(self, group: Group, source: Source) -> Iterable[Post | None]:
+        if not (self.fields.keys() >= _NEEDED and _NESTED.isdisjoint(self.fields)):
+            return repeat(None)
+        source.report.take(source.name, self.description)
+        posts = _posts_in(_Table([record for _, record in group], self), source)
+        is_noted = "label" in self.fields or self.platform in AUTHORLESS_DELETIONS
+        return map(partial(self._noted, source), group, posts) if is_noted else posts
+
+    def _noted(self, source: Source, placed: tuple[str, Record], post: Post | None) -> Post | None:
+        """Each in its turn, since the records that are left may bring labels and deletions too."""
+        if post and (label := self.fields.get("label")):
+            builder.add_label(str(post.user_id), label(placed[1]), source, placed[0])
+        if post and self.platform in AUTHORLESS_DELETIONS:
+            self.deletions.saw(self.platform, post)
+        return post
+
+
 class _Table:
-    def __init__(self, layout: Layout, rows: Sequence[Record]) -> None:
-        self.cells = {
-            f: list(map(itemgetter(column), rows)) for f, column in layout.columns.items()
-        }
-        self.is_taken = [True] * len(rows)
+    def __init__(self, records: Sequence[Record], reader: ColumnReader) -> None:
+        self.is_taken = [True] * len(records)
+        for holds in reader.skip:
+            self.leave(self.read(holds, records))
+        self.cells = {field: self.read(get, records) for field, get in reader.fields.items()}
 
     def leave(self, is_odd: Iterable[object]) -> None:
         for row in compress(count(), is_odd):
@@ -48,7 +94,7 @@ class _Table:
             try:
                 values.extend(unread)
                 return values
-            except (RejectedError, AmbiguousDateError, NotAPostError):
+            except (RejectedError, AmbiguousDateError, NotAPostError, *MISSHAPEN):
                 self.is_taken[len(values)] = False
                 values.append("")
 
@@ -62,12 +108,8 @@ class _Table:
         return strings
 
 
-def posts_by_column(layout: Layout, rows: Sequence[Record], source: Source) -> list[Post | None]:
-    """For each row, its post or None. The layout has what a post needs, and no cell is nested."""
-    if not _NESTED.isdisjoint(layout.columns):
-        return [None] * len(rows)
-    table = _Table(layout, rows)
-    table.cells.setdefault("user_id", [source.options.user] * len(rows))
+def _posts_in(table: _Table, source: Source) -> list[Post | None]:
+    table.leave(table.cells.get("edit_id", ()))
     for field in _MARKS.intersection(table.cells):
         table.leave(table.read_repeating(_marks_no_post, field))
     fields = {
@@ -79,11 +121,9 @@ def posts_by_column(layout: Layout, rows: Sequence[Record], source: Source) -> l
     fields["text"] = texts = table.read_string(cells.as_text, "text", builder.LONG_TITLE)
     table.leave(map(_ODD_USERS.__contains__, users))
     table.leave(map(_ODD_TEXTS.__contains__, texts))
-    if plain.is_reddit(layout):
-        table.leave(map(reddit.is_bot, users, texts))
     fields |= _times(table, fields.get("timezone"), source)
 
-    posts = _posts({field: list(compress(own, table.is_taken)) for field, own in fields.items()})
+    posts = _joined({field: list(compress(own, table.is_taken)) for field, own in fields.items()})
     return [next(posts) if is_taken else None for is_taken in table.is_taken]
 
 
@@ -100,8 +140,9 @@ def _optional_value(field: str, value: Any) -> Any:
 
 def _times(table: _Table, zone_names: list[Any] | None, source: Source) -> dict[str, list[Any]]:
     """This comes last, so that it counts only the midnights of rows that are taken."""
-    orders, usual = repeat(source.options.date_order), zone(source.options.timezone)
-    zones = [zone(name) if name else usual for name in zone_names] if zone_names else repeat(usual)
+    orders, usual = repeat(source.options.date_order), source.options.timezone
+    names = zone_names or table.cells.get("zone")  # the member's own, or the platform's
+    zones = [zone(name or usual) for name in names] if names else repeat(zone(usual))
     dates = table.cells["created_at"]
     if "time_of_day" in table.cells:
         dates = list(map(builder.with_clock, dates, table.cells["time_of_day"]))
@@ -116,7 +157,7 @@ def _edited_at(value: Any, order: DateOrder | None, local: tzinfo) -> Any:
     return None if cells.is_missing(value) else as_time(value, order, local)
 
 
-def _posts(fields: dict[str, list[Any]]) -> "map[Post]":
+def _joined(fields: dict[str, list[Any]]) -> Iterator[Post]:
     def columns(*names: str) -> list[Iterable[Any]]:
         return [fields.get(name, repeat(None)) for name in names]
 

@@ -1,33 +1,53 @@
-"""JSON's and Parquet's records to events, many at a time where they have the same keys."""
+"""Records to events: many at a time where they are alike and simply posts, else one."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice, repeat
 from typing import Any
 
-from earlyrisk.events import Event
-from earlyrisk.readers.groups import groups_of
+from earlyrisk.events import Event, Post
 from earlyrisk.readers.json_records import Placed
-from earlyrisk.readers.native import FEW, REQUIRED
-from earlyrisk.readers.records import Interpreter
 from earlyrisk.readers.sources import Source
 
+Group = list[tuple[str, Any]]  # each record with its place
+# For each record its post, or None if it must be read alone.
+ReadMany = Callable[[Group, Source], Iterable[Post | None]]
+ReadOne = Callable[[Any, Source, str], Iterable[Event]]
 
-def events_in_groups(records: Placed, source: Source, interpreter: Interpreter) -> Iterator[Event]:
-    def read_one(record: Any, place: str) -> Iterator[Event]:
-        return interpreter.events(record, source, place)
+FEWEST = 8  # records that are worth reading together
+_MOST_RECORDS, _MOST_BYTES = 500, 1 << 18
 
-    for group in groups_of(records, source):
-        for keys, run in groupby(group, _keys_of):
+
+def events_in_groups(
+    records: Placed, source: Source, reader_for: Callable[[Any], ReadMany | None], read_one: ReadOne
+) -> Iterator[Event]:
+    for group in _groups(records, source):
+        for read_many, run in groupby(group, lambda placed: reader_for(placed[1])):
             alike = list(run)
-            if interpreter.native and REQUIRED.issubset(keys):
-                for few in (alike[at : at + FEW] for at in range(0, len(alike), FEW)):
-                    place, own = f"{few[0][0]} or later", [record for _, record in few]
-                    posts = interpreter.native.posts_of(own, source, place)
-                    yield from posts or interpreter.rows(None, few, source, read_one)
-            else:
-                layout = interpreter.table_layout(keys, alike)
-                yield from interpreter.rows(layout, alike, source, read_one)
+            posts = read_many(alike, source) if read_many and len(alike) >= FEWEST else repeat(None)
+            for (place, record), post in zip(alike, posts, strict=False):
+                if post is None:
+                    yield from read_one(record, source, place)
+                else:
+                    yield post
 
 
-def _keys_of(placed: tuple[str, Any]) -> tuple[str, ...]:
-    return tuple(placed[1]) if isinstance(placed[1], dict) else ()
+def _groups(records: Placed, source: Source) -> Iterator[Group]:
+    """A live feed's records are not held back, and nor are long ones."""
+    group: Group = []
+    start, step = source.position(), 1
+    try:
+        while True:
+            before = len(group)
+            group.extend(islice(records, step))
+            if len(group) == before:
+                break
+            is_long = source.position() - start > _MOST_BYTES
+            if is_long or len(group) >= _MOST_RECORDS or source.is_live:
+                yield group
+                group, start = [], source.position()
+            # To ask after each record would take a tenth of the time.
+            step = 1 if source.pipe else 1 + len(group) // 4
+    except Exception:
+        yield group  # what came before the damage is good
+        raise
+    yield group

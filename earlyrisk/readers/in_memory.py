@@ -11,7 +11,6 @@ from typing import Any
 from earlyrisk.errors import InputError
 from earlyrisk.events import Control, Event, Post
 from earlyrisk.readers.deletions import Deletions
-from earlyrisk.readers.in_groups import events_in_groups
 from earlyrisk.readers.options import DEFAULTS, ReadOptions
 from earlyrisk.readers.records import Interpreter
 from earlyrisk.readers.report import Report
@@ -52,7 +51,7 @@ def _events(records: Iterable[Any], source: Source) -> list[Event]:
     rows_until_a_fault = takewhile(lambda _: not source.report.unreadable, rows)
     with closing(Deletions()) as deletions:
         interpreter = Interpreter(source.options, deletions)
-        events = list(events_in_groups(rows_until_a_fault, source, interpreter))
+        events = list(interpreter.all_events(rows_until_a_fault, source))
         return [*events, *deletions.resolve(source.report)]
 
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from earlyrisk.errors import RejectedError
 from earlyrisk.events import Event
-from earlyrisk.readers.in_groups import events_in_groups
 from earlyrisk.readers.json_records import blocks, parse_line, records_in
 from earlyrisk.readers.native import FEW, REQUIRED
 from earlyrisk.readers.records import Interpreter
@@ -24,7 +23,7 @@ def json_lines_events(source: Source, interpreter: Interpreter) -> Iterator[list
                 some, number = lines[at : at + step], first + at
                 records = records_in(some, number, source)
                 events += _native(b"\n".join(some), number, source, interpreter) or (
-                    events_in_groups(records, source, interpreter)
+                    interpreter.all_events(records, source)
                 )
         yield events
 

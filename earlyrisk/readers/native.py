@@ -4,9 +4,10 @@ Single records come here first too, whatever their file, so a post is read in on
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
 from functools import lru_cache
+from itertools import repeat
 from operator import attrgetter, countOf
 from typing import Any
 
@@ -17,6 +18,7 @@ from earlyrisk.events import Post, encode_lines
 from earlyrisk.readers.builder import LONG_TITLE, add_label
 from earlyrisk.readers.columns import Layout
 from earlyrisk.readers.dates import YEARS, as_time
+from earlyrisk.readers.in_groups import Group
 from earlyrisk.readers.json_records import Record
 from earlyrisk.readers.sources import Source
 
@@ -48,10 +50,16 @@ class NativeReader:
         self._checker = lru_cache(256)(self._checker_for)
 
     def post(self, record: Record, source: Source, place: str) -> Post | None:
-        posts = self.posts_of([record], source, place)
+        posts = self._posts_of([record], source, place)
         return posts[0] if posts else None
 
-    def posts_of(self, records: Sequence[Record], source: Source, place: str) -> list[Post] | None:
+    def __call__(self, group: Group, source: Source) -> Iterator[Post | None]:
+        for at in range(0, len(group), FEW):
+            records, place = [record for _, record in group[at : at + FEW]], group[at][0]
+            posts = self._posts_of(records, source, f"{place} or later")
+            yield from posts or repeat(None, len(records))
+
+    def _posts_of(self, records: Sequence[Record], source: Source, place: str) -> list[Post] | None:
         """Records that have no keys but ours and those of the first."""
         if not self._checker(keys := tuple(records[0])):
             return None

@@ -12,7 +12,6 @@ from earlyrisk.readers.deletions import Deletions
 from earlyrisk.readers.files import archive_files, find_files
 from earlyrisk.readers.folders import open_archive
 from earlyrisk.readers.formats import Format, format_of, records, sheets
-from earlyrisk.readers.in_groups import events_in_groups
 from earlyrisk.readers.json_documents import document_records
 from earlyrisk.readers.json_lines import json_lines_events
 from earlyrisk.readers.limits import CHUNK, MB
@@ -118,7 +117,7 @@ def _events(source: Source, kind: Format, interpreter: Interpreter) -> Iterator[
     else:
         is_json = kind is Format.JSON
         found = document_records(source, interpreter.divides) if is_json else records(source, kind)
-        yield from events_in_groups(found, source, interpreter)
+        yield from interpreter.all_events(found, source)
 
 
 def _chunked(events: Iterator[Event], pipe: Pipe | None = None) -> Iterator[list[Event]]:

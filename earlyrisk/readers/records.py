@@ -1,16 +1,15 @@
 """Finds what a record is, by its platform's shape or by its column names, and reads it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 from earlyrisk.errors import RejectedError
 from earlyrisk.events import Event, Post
 from earlyrisk.readers import platforms
 from earlyrisk.readers.builder import add_label, build, is_control, required_id
-from earlyrisk.readers.by_column import posts_by_column
+from earlyrisk.readers.by_column import ColumnReader
 from earlyrisk.readers.cells import FORMULA_ERRORS, plain_word
 from earlyrisk.readers.columns import (
     POST_COLUMNS,
@@ -21,17 +20,16 @@ from earlyrisk.readers.columns import (
     respelled,
 )
 from earlyrisk.readers.deletions import Deletions
-from earlyrisk.readers.groups import Group, groups_of
 from earlyrisk.readers.header import Sheet
-from earlyrisk.readers.json_records import Record
+from earlyrisk.readers.in_groups import ReadMany, events_in_groups
+from earlyrisk.readers.json_records import Placed, Record
 from earlyrisk.readers.native import REQUIRED, NativeReader
 from earlyrisk.readers.options import ReadOptions
 from earlyrisk.readers.platforms import plain
 from earlyrisk.readers.platforms.shape import MISSHAPEN, NotAPostError, Page, Shape, has_keys
 from earlyrisk.readers.sources import NoPostsError, Source
 
-_WORTH_A_COLUMN = 8  # rows
-_Reader = Callable[[Record, str], Iterable[Event]]  # of one record, at its place
+_NESTED = frozenset((dict, list))
 _Found = Event | list[Any] | None  # a list is of further records
 
 
@@ -50,7 +48,13 @@ class Interpreter:
         pages = (each for each in self._shapes if isinstance(each, Page))
         self._long = {key for page in pages for key in page.long.split()}
         self._candidates = lru_cache(1024)(self._shapes_with)
-        self._deletions = deletions
+        self._options, self._deletions = options, deletions
+        self._table_reader = lru_cache(256)(self._reader_of_table)
+        self._shape_readers = {
+            id(each): ColumnReader.of_shape(each, deletions)
+            for each in self._shapes
+            if isinstance(each, Shape) and not each.one_user
+        }
 
     def divides(self, record: Record, key: str) -> bool:
         """Whether the list under the record's next key may be read in parts."""
@@ -76,7 +80,7 @@ class Interpreter:
         except RejectedError as error:
             raise NoPostsError(source.name, str(error)) from None
 
-        def read_one(row: Record, place: str) -> list[Event]:
+        def read_one(row: Record, source: Source, place: str) -> list[Event]:
             try:
                 record = {names[column]: cell for column, cell in row.items()} if shapes else row
                 if isinstance(shape := _first_fitting(shapes, record), Shape):
@@ -92,47 +96,46 @@ class Interpreter:
                 source.reject(place, error)
             return []
 
-        users = set()
-        for group in groups_of(sheet.records, source):
-            for event in self.rows(None if shapes else layout, group, source, read_one):
-                users.add(event.user_id)
-                yield event
+        def reader_for(row: Record) -> ReadMany | None:
+            if not shapes:
+                return table
+            shape = _first_fitting(shapes, row) if is_spelt_as_usual else None
+            return self._shape_reader(shape, layout) if shape else None
+
+        users, table = set(), self._table_reader(tuple(layout.header))
+        is_spelt_as_usual = list(names) == list(names.values())
+        for event in events_in_groups(sheet.records, source, reader_for, read_one):
+            users.add(event.user_id)
+            yield event
         if alike := len(users) - len({plain_word(user).strip(".\0") for user in users}):
             source.report.notes["user ids kept apart that differ only in case or form"] += alike
 
-    def table_layout(self, keys: tuple[str, ...], group: Group) -> Layout | None:
-        """Of records that all have these keys. None if any is a platform's, or is nested."""
-        if self._path or not keys:
-            return None
-        shapes, records = self._candidates(keys), [record for _, record in group]
-        if shapes and any(_first_fitting(shapes, record) for record in records):
-            return None
-        kinds = map(type, chain.from_iterable(map(dict.values, records)))
-        return self._layout(keys) if {dict, list}.isdisjoint(kinds) else None
+    def all_events(self, records: Placed, source: Source) -> Iterator[Event]:
+        """Of a JSON or Parquet file's records. What fails is reported."""
+        return events_in_groups(records, source, self._reader_for, self._events)
 
-    def rows(
-        self, layout: Layout | None, group: Group, source: Source, read_one: _Reader
-    ) -> Iterator[Event]:
-        """The rows of a plain table go by column where they can, and all others one by one."""
-        if not (layout and layout.has(*self._needed) and len(group) >= _WORTH_A_COLUMN):
-            for place, record in group:
-                yield from read_one(record, place)
-            return
-        source.report.take(source.name, layout.description)
-        label, is_reddit = layout.columns.get("label"), plain.is_reddit(layout)
-        posts = posts_by_column(layout, [row for _, row in group], source)
-        for (place, row), post in zip(group, posts, strict=True):
-            if post is None:
-                yield from read_one(row, place)
-                continue
-            if label:
-                add_label(str(post.user_id), row[label], source, place)
-            if is_reddit:
-                self._deletions.saw("reddit", post)
-            yield post
+    def _reader_for(self, record: Any) -> ReadMany | None:
+        """What can read this record together with others like it."""
+        if self._path or not isinstance(record, dict):
+            return None
+        keys = tuple(record)
+        if (shapes := self._candidates(keys)) and (shape := _first_fitting(shapes, record)):
+            return self._shape_reader(shape, self._layout(keys))
+        if self.native and REQUIRED.issubset(keys):
+            return self.native
+        return self._table_reader(keys) if _NESTED.isdisjoint(map(type, record.values())) else None
 
-    def events(self, record: Any, source: Source, place: str) -> Iterator[Event]:
-        """The events in one record, which may be a page of posts. What fails is reported."""
+    def _shape_reader(self, shape: Shape | Page, layout: Layout) -> ReadMany | None:
+        is_overridden = self._options.columns or "label" in layout.columns
+        return None if is_overridden else self._shape_readers.get(id(shape))
+
+    def _reader_of_table(self, header: tuple[str, ...]) -> ReadMany | None:
+        if not (layout := self._layout(header)).has(*self._needed):
+            return None
+        return ColumnReader.of_table(layout, self._options.user, self._deletions)
+
+    def _events(self, record: Any, source: Source, place: str) -> Iterator[Event]:
+        """One record may be a page of posts."""
         pending, is_outermost = [(record, 0)], True
         while pending:
             record, item = pending.pop()
@@ -228,7 +231,7 @@ class Interpreter:
         return labels if evident and len(labels.columns) == 2 else None
 
     def _by_shape(self, shape: Shape, record: Record, source: Source, place: str) -> Event | None:
-        source.report.take(source.name, f"read as {shape.name}")
+        source.report.take(source.name, shape.description)
         if shape.caveat and (caveat := shape.caveat(record)):
             source.report.take(source.name, caveat)
         try:

@@ -7,7 +7,7 @@ import pytest
 
 from bench.speed.readers import FORMATS, made_up, write
 from earlyrisk.events import decode, encode
-from earlyrisk.readers import Report, json_documents, limits, read_events
+from earlyrisk.readers import Report, in_groups, json_documents, limits, read_events
 
 ODD = [
     None,
@@ -66,3 +66,20 @@ def test_no_changed_record_stops_the_read_or_gives_a_bad_event(save, name):
     events = [event for chunk in read_events([path], report=report) for event in chunk]
     assert [decode(encode(event)) for event in events] == events != []
     assert "SECRET" not in "".join([*report.causes, *(each.cause for each in report.problems)])
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_records_read_together_give_what_they_do_one_by_one(tmp_path, read, monkeypatch, name):
+    rng, (record_of, save_as) = random.Random(name), FORMATS[name]
+
+    def record(post):
+        own = record_of(post)
+        odd = changed(own, rng.choice) if rng.random() < 0.1 else own
+        return odd if isinstance(odd, dict) and odd.keys() == own.keys() else own
+
+    with (path := tmp_path / "export").open("w", encoding="utf-8", errors="replace") as file:
+        save_as(file, iter([record_of(next(made_up(1))), *map(record, made_up(2000))]))
+    together = read(path)
+    monkeypatch.setattr(in_groups, "FEWEST", 10_000)
+    assert together == read(path)
+    assert len(together[0]) > 1000

@@ -8,7 +8,7 @@ import random
 import pytest
 
 import earlyrisk
-from earlyrisk.readers import records
+from earlyrisk.readers import in_groups
 
 ODD = {
     "another spelling": {"Likes": "3"},
@@ -97,6 +97,6 @@ def test_a_table_read_by_column_gives_what_it_does_row_by_row(save, read, monkey
     options = {"timezone": rng.choice(["UTC", "Asia/Shanghai"])}
 
     by_column = read(path, **options)
-    monkeypatch.setattr(records, "_WORTH_A_COLUMN", len(rows) + 1)
+    monkeypatch.setattr(in_groups, "FEWEST", len(rows) + 1)
     assert by_column == read(path, **options)
     assert len(by_column[0]) > 30

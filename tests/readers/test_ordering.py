@@ -78,8 +78,8 @@ def test_scored_batches_are_put_in_the_order_of_their_events(monkeypatch, memory
         random.Random(0).shuffle(events)
     chunks = [events[start : start + 30] for start in range(0, len(events), 30)]
     prepare = Monitor(toy_model()).prepare
-    expected = contents(map(prepare, in_time_order(chunks)))
-    assert contents(batches_in_time_order(map(prepare, chunks), memory)) == expected
+    expected = contents(prepare(in_time_order(chunks)))
+    assert contents(batches_in_time_order(prepare(chunks), memory)) == expected
     assert any(row[-1] for row in expected)
 
 

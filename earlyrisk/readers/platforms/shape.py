@@ -123,19 +123,24 @@ class Shape:
     one_user: bool = False  # whether a file has one author; the record gets `_export`, its facts
 
     def read(self, record: Record) -> Record:
-        for reason, holds in self._skip:
+        for reason, holds in self.skip_getters.items():
             if holds(record):
                 raise NotAPostError(reason)
-        return {name: found for name, get in self._fields if (found := get(record)) is not None}
+        getters = self.field_getters.items()
+        return {name: found for name, get in getters if (found := get(record)) is not None}
+
+    @property
+    def description(self) -> str:
+        return f"read as {self.name}"
 
     @cached_property
-    def _skip(self) -> list[tuple[str, Getter]]:
-        return [(reason, getter(value)) for reason, value in self.skip.items()]
+    def skip_getters(self) -> dict[str, Getter]:
+        return {reason: getter(value) for reason, value in self.skip.items()}
 
     @cached_property
-    def _fields(self) -> list[tuple[str, Getter]]:
+    def field_getters(self) -> dict[str, Getter]:
         fields = {"platform": always(self.platform), **self.fields}
-        return [(name, getter(value)) for name, value in fields.items()]
+        return {name: getter(value) for name, value in fields.items()}
 
 
 def passed_over(name: str, keys: str, reason: str, **more: Any) -> Shape:
