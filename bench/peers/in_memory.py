@@ -3,17 +3,26 @@
 Prints the CPU seconds of the job alone, without its imports and its fitting.
 """
 
+import csv
 import gc
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from bench.peers.batched import BATCH
-from bench.peers.two_step import TwoStep, Window, decode_post
+from bench.peers.two_step import Post, TwoStep, Window, decode_post
+
+
+def csv_posts(lines: Iterable[str]) -> Iterator[Post]:
+    """It knows the columns, and checks nothing."""
+    for post_id, user_id, time_posted, text in islice(csv.reader(lines), 1, None):
+        yield Post(post_id, user_id, datetime.fromisoformat(time_posted), text)
 
 
 def main(training: Path, job: str, path: Path) -> None:
@@ -21,8 +30,9 @@ def main(training: Path, job: str, path: Path) -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     start = time.process_time()
-    with path.open("rb") as lines:
-        while posts := list(map(decode_post, islice(lines, BATCH))):
+    with path.open(newline="") if path.suffix == ".csv" else path.open("rb") as lines:
+        unread = csv_posts(lines) if path.suffix == ".csv" else map(decode_post, lines)
+        while posts := list(islice(unread, BATCH)):
             if job == "run":
                 output.writelines(alert + b"\n" for _, alert in model.judge(posts, windows))
                 continue

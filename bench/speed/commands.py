@@ -4,11 +4,13 @@ python -m bench.speed.commands [--model FILE] [--only PART]...
 """
 
 import argparse
+import csv
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +35,7 @@ class Files(NamedTuple):
     folder: Path
     model: Path
     posts: Path
+    table: Path  # the same posts as CSV
     labels: Path
 
 
@@ -69,13 +72,16 @@ def cost_of(*command: object, repeats: int = 1, **environment: str) -> Cost:
 
 
 def write_files(folder: Path, model: Path | None) -> Files:
-    posts, labels = folder / "posts.jsonl", folder / "labels.csv"
-    with posts.open("wb") as file:
+    posts, table, labels = folder / "posts.jsonl", folder / "posts.csv", folder / "labels.csv"
+    with posts.open("wb") as file, table.open("w", newline="") as table_file:
+        writer = csv.writer(table_file)
+        writer.writerow(["id", "author", "date", "text"])
         for first in range(0, POSTS, 50_000):
-            file.write(encode_lines(WORKLOAD.posts_from(first, 50_000)))
+            file.write(encode_lines(some := WORKLOAD.posts_from(first, 50_000)))
+            writer.writerows((p.post_id, p.user_id, p.created_at, p.text) for p in some)
     rows = (f"u{user},{user % 2}\n" for user in range(WORKLOAD.users))
     labels.write_text("user_id,label\n" + "".join(rows))
-    return Files(folder, model or full_model(folder), posts, labels)
+    return Files(folder, model or full_model(folder), posts, table, labels)
 
 
 def starting(files: Files) -> None:
@@ -87,12 +93,12 @@ def starting(files: Files) -> None:
 
 def beside_the_script(files: Files) -> None:
     """The script's time leaves out its start-up, and it does not put the posts in order."""
-    for job in ("run", "score"):
-        ours = cost_of(*EARLYRISK, job, files.posts, "--model", files.model, repeats=3)
-        peer = cost_of(sys.executable, "-m", "bench.peers.in_memory", TRAINING, job, files.posts)
+    for job, path in (("run", files.posts), ("run", files.table), ("score", files.posts)):
+        ours = cost_of(*EARLYRISK, job, path, "--model", files.model, repeats=5)
+        peer = cost_of(sys.executable, "-m", "bench.peers.in_memory", TRAINING, job, path)
         seconds = float(peer.last_word)
-        print(f"{job}, {POSTS:,} tweets: {ours}", end="; ")
-        print(f"the batched script {seconds:.1f} s of CPU, {seconds / ours.cpu:.1f} times ours")
+        print(f"{job} {path.name}, {POSTS:,} tweets: {ours}; the batched script {seconds:.1f} s, ")
+        print(f"  {seconds / ours.wall:.1f} times our time and {seconds / ours.cpu:.1f} our CPU")
 
 
 def single_posts(files: Files) -> None:
@@ -113,6 +119,18 @@ def single_posts(files: Files) -> None:
         print(f"{name}, one tweet, warm: median {median(warm):.0f} µs, p99 {slow:.0f} µs")
 
 
+def many_posts(files: Files) -> None:
+    posts = to_builtins(WORKLOAD.posts_from(0, POSTS // 3))
+    texts = [post["text"] for post in posts]
+    calls: dict[str, Callable[[], object]] = {
+        "earlyrisk.score, texts": lambda: earlyrisk.score(texts, files.model),
+        "Monitor.process, dicts": lambda: earlyrisk.Monitor(files.model).process(posts),
+    }
+    for name, call in calls.items():
+        seconds = timeit.repeat(call, "gc.enable()", repeat=3, number=1)
+        print(f"{name}: {len(posts) / median(seconds):,.0f} a second")
+
+
 def publishing(files: Files) -> None:
     with Kafka(files.folder / "kafka") as kafka:
         sent = cost_of(*EARLYRISK, "publish", files.posts, "--kafka", kafka.address, repeats=3)
@@ -130,6 +148,7 @@ PARTS = {
     "start": starting,
     "run": beside_the_script,
     "python": single_posts,
+    "python-lists": many_posts,
     "publish": publishing,
     "train": training,
 }
