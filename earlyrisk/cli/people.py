@@ -17,7 +17,7 @@ from earlyrisk.cli.options import (
     web_settings,
 )
 from earlyrisk.errors import InputError
-from earlyrisk.events import ControlType, checked_id, encode, encode_lines
+from earlyrisk.events import BY_HAND, ControlType, checked_id, encode, encode_lines
 from earlyrisk.operations.spreadsheet import as_text
 from earlyrisk.settings import CONSENT, Place
 
@@ -132,7 +132,7 @@ def review(
     fields = {"episode_id": episode, "verdict": verdict, "alert_id": alert, "reviewer": reviewer}
     with _home(place) as home:
         standing = home.standings().get(checked_id(user))
-        if standing is None or not standing.find(episode):
+        if episode != BY_HAND and not (standing and standing.find(episode)):
             raise InputError(
                 "that is not one of this user's latest episodes; give the `episode_id` of its alert"
             )

@@ -120,6 +120,9 @@ def test_a_day_s_commands(place, tmp_path):
     run("review", "=ann", alert["episode_id"], "confirmed")
     home.settle("=ann", 60)
     assert "'=ann,1,review" in run("reviews")
+    run("review", "missed", "by-hand", "confirmed")
+    home.settle("missed", 60)
+    assert "missed,1,review" in run("reviews")
 
     held = json.loads(run("export", "=ann"))
     assert [post["text"] for post in held["posts"]] == [SAD] * 3
