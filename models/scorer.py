@@ -12,7 +12,7 @@ from earlyrisk.models.symptoms import STATEMENTS, UNREADABLE, Screen, as_byte, s
 from earlyrisk.models.table import expect
 from earlyrisk.models.text import MENTION, buffers, ngrams, tokenise
 
-# Part of every generation: raise it when a change to the code alters what a post scores.
+# Part of every generation: raise it when a change alters what a post scores, or how it is stored.
 SCORER_VERSION = 5
 
 

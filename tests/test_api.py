@@ -140,6 +140,32 @@ def test_score_gives_what_the_command_prints(toy_model_file, tmp_path):
     assert earlyrisk.score([]) == []
 
 
+def test_a_long_list_gives_what_its_parts_do():
+    texts = [f"{SAD if i % 7 else FINE} {'again ' * (i % 5)}" for i in range(20_000)]
+    noon = {"post_id": "-", "user_id": "-", "created_at": "2026-01-07T12:00:00Z"}
+    expected = [earlyrisk.score([noon | {"text": text}])[0] for text in texts[:35]] * 600
+    assert earlyrisk.score(texts) == expected[: len(texts)]
+    assert earlyrisk.score([*texts[:-1], noon | {"text": texts[-1]}]) == expected[: len(texts)]
+    assert earlyrisk.score(pd.DataFrame({"text": texts})).equals(pd.DataFrame(expected[:20_000]))
+
+
+@pytest.mark.parametrize(
+    "text", [f"\ud800{SECRET}", SECRET * 10_000, None], ids=["half", "long", "none"]
+)
+def test_a_bad_text_is_named_by_its_place(text):
+    with pytest.raises(RejectedError, match="event 9000: ") as caught:
+        earlyrisk.score([*["hello"] * 9000, text])
+    assert "marker" not in str(caught.value)
+
+
+@pytest.mark.parametrize("last", [POST | {"text": None}, POST | {"created_at": day(30_000)}])
+def test_a_malformed_event_at_the_end_of_a_long_list_stops_it_all(last):
+    monitor = Monitor(toy_model())
+    with pytest.raises(RejectedError, match="event 9000: "):
+        monitor.process([*(post(i / 1000) for i in range(9000)), last])
+    assert monitor.users() == []
+
+
 def test_it_needs_neither_pandas_nor_a_server_s_client():
     script = (
         "import sys; sys.modules.update(dict.fromkeys(['pandas', 'faust', 'aiokafka', 'redis']));"
