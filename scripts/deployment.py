@@ -62,9 +62,10 @@ class Worker(Server):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) >> 10
 
-    def metric(self, name: str, **labels: str) -> float:
+    def metric(self, name: str, alone: bool = False, **labels: str) -> float:
         """The sum of the samples that have these labels."""
-        families = text_string_to_metric_families(self.get("/metrics")[1])
+        query = f"?name[]=earlyrisk_{name}" if alone else ""
+        families = text_string_to_metric_families(self.get(f"/metrics{query}")[1])
         return sum(
             sample.value
             for family in families

@@ -102,7 +102,8 @@ class Earlyrisk(Contender):
         )
 
     def done(self) -> float:
-        return sum(worker.metric("posts_total") for worker in self.live.workers)
+        """It asks for one metric alone: the peers pay nothing for being watched."""
+        return sum(worker.metric("posts_total", alone=True) for worker in self.live.workers)
 
     def finish(self) -> None:
         self.live.drain()
