@@ -95,6 +95,10 @@ def test_a_rule_is_needed_exactly_when_one_of_its_signs_is_there(signs, text):
         "well-known self-harm and/or tired.I give up!now",
         "my art @ann likes",
         "[a note](see below) I give up",
+        "Tired. Empty. Numb. I give up. So. There we are",
+        "I think so... But I give up",
+        "Très fatiguée, déprimée",
+        "他不理我。好。我放弃了",
     ],
 )
 def test_the_authors_words_are_all_kept(text):
@@ -160,6 +164,13 @@ def test_the_authors_words_are_all_kept(text):
         ("s.u.i.c.i.d.e, d i e, sui-cide, k/m/s", "suicide, die, suicide, kms"),
         ("suіcіde ᴅᴇᴀᴅ 🅢🅐🅓 ｄｉｅ", "suicide dead sad die"),
         ("cafe\u0301", "café"),
+        ("so dépréssed I could DÏE", "so depressed I could die"),
+        ("Not again. I. Give. Up. It is over", "Not again. I give up. It is over"),
+        ("i\r\nhate\r\nmyself", "i hate myself"),
+        ("I... am... going... to... give up", "I am going to give up"),
+        ("Help. Me. Please!", "Help me please"),
+        ("I feel so... low, I want to…stop", "I feel so low, I want to stop"),
+        ("唉，我。不。想。活。了", "唉，我不想活了"),
         (
             "It has been a long and heavy winter here and by now I really do not\nwant to go on",
             "It has been a long and heavy winter here and by now I really do not want to go on",

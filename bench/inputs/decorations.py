@@ -8,6 +8,9 @@ from earlyrisk.models.reading.spellings import simplified_characters
 
 REPLY = "Thanks for sharing this, it was good to see you here."
 _LONG_WORD = re.compile(r"(?<![^ ])[a-z]{5,}(?![^ .,])")
+_MASKED_WORD = re.compile(r"\b(?:die|kill|myself|suicid\w+|depress\w+)\b")
+_ACCENTS = str.maketrans("eiu", "éíü")
+_OPENING = re.compile(r"^I(?: [a-z']+){2,}(?=\.)")
 _TRADITIONAL = {ord(new): old for old, new in simplified_characters().items()}
 
 
@@ -103,6 +106,10 @@ GUESSES = {
     "digits": words(lambda word: word.replace("e", "3").replace("i", "1").replace("o", "0")),
     "stars": words(lambda word: re.sub("(?<=.)[aeiou](?=.)", "*", word, count=1)),
     "dots": words(".".join),
+    "accents": lambda text: _MASKED_WORD.sub(lambda word: word[0].translate(_ACCENTS), text),
+    "a stop after each word": lambda text: _OPENING.sub(
+        lambda run: run[0].replace(" ", ". "), text
+    ),
     "wrapped at 72": wrapped,
     "traditional Chinese": lambda text: text.translate(_TRADITIONAL),
 }

@@ -8,6 +8,7 @@ import re
 from functools import cache, lru_cache, partial, reduce
 from itertools import groupby, product, repeat
 from operator import and_, itemgetter
+from unicodedata import normalize
 
 import numpy as np
 
@@ -22,6 +23,8 @@ _STANDS_FOR = dict(
     zip("0134578@$!", ["o", "il", "e", "a", "s", "t", "b", "a", "s", "i"], strict=True)
 )
 _LOOKALIKES = str.maketrans("аеорсухіѕјкмтοαικνυρε", "aeopcyxisjkmtoaikvupe")
+_ACCENTED = "".join(c for c in map(chr, range(0xC0, 0x180)) if normalize("NFD", c)[0].isascii())
+_UNACCENTED = {ord(letter): normalize("NFD", letter)[0] for letter in _ACCENTED}
 _STRETCH = re.compile(r"([a-z])\1{2,}")
 _MEASURE = re.compile(
     r"\d+(?:[ap]m|st|nd|rd|th|s|[fmkx]|mg|kms?|kg|lbs?|hrs?|mins?|yo|yrs?|ish)"
@@ -155,6 +158,15 @@ def _parted(run: re.Match[str]) -> str:
     return " ".join(words) if are_words else run[0]
 
 
+def _without_accents(word: re.Match[str]) -> str:
+    """Only the words that people disguise lose them, since other languages need theirs."""
+    plain = word[0].lower().translate(_UNACCENTED)
+    return plain if plain in masked_words() else word[0]
+
+
+ACCENTS = Rule(
+    partial(re.compile(rf"\b[a-zA-Z]*+[{_ACCENTED}]\w*+").sub, _without_accents), _ACCENTED
+)
 HIDDEN_SPACES = Rule(
     partial(re.compile(r"(?<![a-zA-Z])[a-zA-Z]++(?:\u200b[a-zA-Z]++)++").sub, _parted),
     before_letter("\u200b"),
