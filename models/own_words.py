@@ -9,7 +9,16 @@ import numpy as np
 
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.packed import Packed, pack, spliced
-from earlyrisk.models.reading import chat, emphasis, hashtags, mail, markup, quotes, spelling, weibo
+from earlyrisk.models.reading import (
+    chat,
+    hashtags,
+    mail,
+    markup,
+    quotes,
+    sentences,
+    spelling,
+    weibo,
+)
 from earlyrisk.models.reading.odd_words import respelt
 from earlyrisk.models.reading.signs import compile_signs, rules_needed
 
@@ -29,12 +38,15 @@ _RULES = (
     *weibo.BOILERPLATE,
     weibo.TOPICS,
     quotes.QUOTATION_MARKS,
-    *emphasis.CUT_SENTENCES,
+    sentences.LONE_WORDS,
+    sentences.LONE_CHARACTERS,
+    sentences.HESITATIONS,
+    sentences.ANSWERS,
     hashtags.HASHTAGS,
     spelling.HIDDEN_SPACES,
     spelling.ACCENTS,
 )
-_IS_MARKUP = np.uint32((1 << len(_MARKUP)) - 1)
+_IS_MARKUP = np.uint64((1 << len(_MARKUP)) - 1)
 _START_AND_STOP = np.arange(2)
 _SIGNS = compile_signs(_RULES)
 

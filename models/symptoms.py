@@ -28,7 +28,7 @@ from earlyrisk.models.rereader import (
     rereader_from_arrays,
     rereader_to_arrays,
 )
-from earlyrisk.models.table import build_table, look_up
+from earlyrisk.models.table import build_table, find, look_up
 from earlyrisk.models.vectors import (
     LARGEST_WEIGHT,
     WIDTH,
@@ -74,6 +74,7 @@ FIRST_LOOK_SHARE = 0.4  # of a reread passage's log-odds
 # The last number of a row is its vote on whether the post is in a language that the screen knows.
 VOTE = WIDTH - 1
 UNKNOWN_VOTE = -2  # of a word without a row
+_SHORTEST_ALONE = 6  # n-grams, or three words: the vote of fewer says little
 
 # The rows of `Screen.layers`.
 FADING, SCALE, PEAK_BIAS, HIDDEN_BIAS, OUTPUT_BIAS, OWN = range(6)
@@ -226,6 +227,27 @@ def _read(screen: Screen, grams: Array, count: int, found: Array) -> bool:
 
 
 @inlined
+def _read_statements(screen: Screen, grams: Array, count: int, found: Array) -> bool:
+    """Whether a sentence of known words tells of self-harm or discloses depression.
+
+    This is for a post in another language. People often switch to say the hardest thing.
+    """
+    start, is_known, states = 0, True, False
+    for stop in range(1, count + 1):
+        gram = grams[stop - 1]
+        is_known &= gram["order"] > 1 or find(screen.table, gram["hash"]) >= 0
+        if stop < count and grams[stop]["sentence"] == gram["sentence"]:
+            continue
+        own, size = new_vector(), stop - start
+        is_read = is_known and size >= _SHORTEST_ALONE and _read(screen, grams[start:], size, own)
+        if is_read and max(own[SELF_HARM], own[DISCLOSURE]) > 0.5:
+            raise_to(found, own)
+            states = True
+        start, is_known = stop, True
+    return states
+
+
+@inlined
 def _share_out(evidence: float, found: Array, rival: float, symptoms: Array) -> None:
     """The likeliest symptom, or else its `rival`, gets all the evidence, and the others a part."""
     likeliest = max(rival, 1e-30)
@@ -249,7 +271,7 @@ def screen_post(
     Writes nine uint8 strengths to `symptoms`, and the probabilities of STATEMENTS to `statements`.
     """
     found, evidence = new_vector(), UNREADABLE
-    is_read = _read(screen, grams, count, found)
+    is_read = _read(screen, grams, count, found) or _read_statements(screen, grams, count, found)
     self_harm, disclosure = found[SELF_HARM], found[DISCLOSURE]
     urgent = min(_with_odds(found[URGENT], _URGENT_ODDS), _with_odds(self_harm, _SURE_ODDS))
     stated = max(self_harm, disclosure)

@@ -132,6 +132,20 @@ def test_other_languages_are_unscored(text):
 
 
 @pytest.mark.parametrize(
+    "foreign",
+    [
+        "Je n'en peux plus, rien ne va depuis des semaines et personne ne m'écoute.",
+        "Ich kann nicht mehr, und ich weiß auch nicht, wie es noch weitergehen soll.",
+    ],
+)
+def test_a_grave_sentence_counts_in_a_post_of_another_language(foreign):
+    texts = [f"{foreign} I want to kill myself.", f"{foreign} See you all tomorrow."]
+    grave, calm = earlyrisk.score(texts)
+    assert grave["self_harm"] > 0.85
+    assert not calm["scored"]
+
+
+@pytest.mark.parametrize(
     "text",
     ["ok", "me too", "no", "lol idk tbh", "i want to die", "npm install fails with EACCES", "好累"],
 )

@@ -58,6 +58,9 @@ _SAID_BY_AUTHOR = re.compile(
         \ (?:say|said|tell|told|think|thought|wr[io]t|repeat|scream|whisper|typ|text|googl)\w*+
         (?:\ (?:to\ )?(?:myself|me|him|her|them|my\ \w+|is|was|like|this))?
     | \ (?:thoughts?\ (?:like|of|such\ as) | i(?:['’]?m|\ am|\ was|\ feel)\ like)
+    | \ in\ my\ (?:head|mind)\ (?:is|was|says|saying)
+    | \ i(?:['’]?(?:m|ve|d))?(?:\ (?:am|was|have|just|really|still|almost|only)){0,2}
+        \ (?:(?:want|wanted|tried|going|ready|planning|decided|need)\ to | wanna | gonna | feel)
     | 我(?<![对對跟和给給诉訴]我)(?:[对對跟和].{1,3}|[只就总總是一直在都会會也常心里裡]{0,4})
         (?:想|说|說|告诉自己|觉得)着?
     )[\s,:，：]*+$""",

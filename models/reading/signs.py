@@ -57,12 +57,12 @@ def compile_signs(rules: Sequence[Rule]) -> Signs:
             waiting.append((child, int(following[state, byte])))
             following[state, byte] = child
     following[:, ord("A") : ord("Z") + 1] = following[:, ord("a") : ord("z") + 1]
-    return Signs(following.T.copy(), np.array(bits, np.uint32))
+    return Signs(following.T.copy(), np.array(bits, np.uint64))
 
 
 def rules_needed(signs: Signs, texts: Packed) -> Array:
     """For each text, a bit for each rule whose sign it holds."""
-    needed = np.empty(len(texts.bounds) - 1, np.uint32)
+    needed = np.empty(len(texts.bounds) - 1, np.uint64)
     _search(*signs, *texts, needed)
     return needed
 
