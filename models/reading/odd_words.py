@@ -67,7 +67,10 @@ def _is_lone_letter(data: Array, at: int, stop: int) -> bool:
 @compiled
 def _start_of_repost(data: Array, first: int, stop: int) -> int:
     """Where the first `RT @name` or `//@name` starts, or `stop`."""
-    for at in range(first + 2, stop - 1):
+    has_at_sign = False
+    for at in range(first, stop):  # with no early exit, so that it vectorises
+        has_at_sign |= data[np.uint64(at)] == _AT_SIGN
+    for at in range(first + 2, stop - 1 if has_at_sign else 0):
         if data[np.uint64(at)] != _AT_SIGN or data[at + 1] <= 0x20:
             continue
         start = at - 2 - (at > first + 2 and data[at - 1] == 0x20)

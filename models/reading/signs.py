@@ -33,6 +33,7 @@ def before_letter(start: str) -> list[str]:
 class Signs(NamedTuple):
     following: Array  # the next state, by the byte and the state
     rules: Array  # by state, a bit for each rule whose sign ends there
+    longest: int  # sign, in bytes
 
 
 def compile_signs(rules: Sequence[Rule]) -> Signs:
@@ -57,7 +58,8 @@ def compile_signs(rules: Sequence[Rule]) -> Signs:
             waiting.append((child, int(following[state, byte])))
             following[state, byte] = child
     following[:, ord("A") : ord("Z") + 1] = following[:, ord("a") : ord("z") + 1]
-    return Signs(following.T.copy(), np.array(bits, np.uint64))
+    longest = max((len(sign.encode()) for rule in rules for sign in rule.signs), default=0)
+    return Signs(following.T.copy(), np.array(bits, np.uint64), longest)
 
 
 def rules_needed(signs: Signs, texts: Packed) -> Array:
@@ -68,11 +70,17 @@ def rules_needed(signs: Signs, texts: Packed) -> Array:
 
 
 @borrowing
-def _search(following: Array, rules: Array, data: Array, bounds: Array, needed: Array) -> None:
+def _search(
+    following: Array, rules: Array, longest: int, data: Array, bounds: Array, needed: Array
+) -> None:
+    """Each step waits for the last, so it goes through two overlapping halves of a text at once."""
     for i in range(len(needed)):
-        state = following[_NEWLINE, 0]
-        found = rules[state]
-        for at in range(bounds[i], bounds[i + 1]):
-            state = following[data[np.uint64(at)]][state]
-            found |= rules[state]
+        start, stop = bounds[i], bounds[i + 1]
+        half = min(stop - start, (stop - start + longest) // 2)
+        first, second = following[_NEWLINE, 0], np.uint16(0)
+        found = rules[first]
+        for at in range(half):
+            first = following[data[np.uint64(start + at)]][first]
+            second = following[data[np.uint64(stop - half + at)]][second]
+            found |= rules[first] | rules[second]
         needed[i] = found
