@@ -27,7 +27,8 @@ from earlyrisk.readers.platforms.shape import MISSHAPEN, Getter, NotAPostError, 
 from earlyrisk.readers.sources import Source
 
 _NEEDED, _NESTED = {"user_id", "created_at", "text"}, {"images", "visual", "profile"}
-_MARKS = {"type", "is_deleted", "deleted_at", "visibility", "is_private", "is_bot"}
+# Any other field may say that a record is private, deleted or no post.
+_CONTENT = {*_NEEDED, *OPTIONAL_FIELDS, "post_id", "time_of_day", "edited_at", "label"}
 _ODD_USERS = frozenset(("", *builder.NOT_USERS))
 _ODD_TEXTS = frozenset(("", *reddit.GONE, *cells.FORMULA_ERRORS))
 
@@ -109,8 +110,8 @@ class _Table:
 
 
 def _posts_in(table: _Table, source: Source) -> list[Post | None]:
-    table.leave(table.cells.get("edit_id", ()))
-    for field in _MARKS.intersection(table.cells):
+    table.leave(table.cells.get("edit_id", ()))  # `Deletions` must hear of those
+    for field in table.cells.keys() - _CONTENT:
         table.leave(table.read_repeating(_marks_no_post, field))
     fields = {
         field: table.read_repeating(_optional_value, field)

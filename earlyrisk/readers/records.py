@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from earlyrisk.errors import RejectedError
@@ -80,21 +80,8 @@ class Interpreter:
         except RejectedError as error:
             raise NoPostsError(source.name, str(error)) from None
 
-        def read_one(row: Record, source: Source, place: str) -> list[Event]:
-            try:
-                record = {names[column]: cell for column, cell in row.items()} if shapes else row
-                if isinstance(shape := _first_fitting(shapes, record), Shape):
-                    event = self._by_shape(shape, record, source, place)
-                else:
-                    event = self._by_columns(layout, row, source, place)
-                if isinstance(event, Post) and event.text in FORMULA_ERRORS:
-                    raise RejectedError(f"a spreadsheet took `text` for a formula: {event.text}")
-                return [event] if event else []
-            except NotAPostError as reason:
-                source.pass_over(reason)
-            except RejectedError as error:
-                source.reject(place, error)
-            return []
+        table = self._table_reader(tuple(layout.header))
+        is_spelt_as_usual = list(names) == list(names.values())
 
         def reader_for(row: Record) -> ReadMany | None:
             if not shapes:
@@ -102,8 +89,7 @@ class Interpreter:
             shape = _first_fitting(shapes, row) if is_spelt_as_usual else None
             return self._shape_reader(shape, layout) if shape else None
 
-        users, table = set(), self._table_reader(tuple(layout.header))
-        is_spelt_as_usual = list(names) == list(names.values())
+        users, read_one = set(), partial(self._row_events, layout, shapes, names)
         for event in events_in_groups(sheet.records, source, reader_for, read_one):
             users.add(event.user_id)
             yield event
@@ -133,6 +119,31 @@ class Interpreter:
         if not (layout := self._layout(header)).has(*self._needed):
             return None
         return ColumnReader.of_table(layout, self._options.user, self._deletions)
+
+    def _row_events(
+        self,
+        layout: Layout,
+        shapes: Sequence[Shape | Page],
+        names: dict[str, str],
+        row: Record,
+        source: Source,
+        place: str,
+    ) -> Iterator[Event]:
+        """`names` has each column's name as the shapes spell it."""
+        try:
+            record = {names[column]: cell for column, cell in row.items()} if shapes else row
+            if isinstance(shape := _first_fitting(shapes, record), Shape):
+                event = self._by_shape(shape, record, source, place)
+            else:
+                event = self._by_columns(layout, row, source, place)
+            if isinstance(event, Post) and event.text in FORMULA_ERRORS:
+                raise RejectedError(f"a spreadsheet took `text` for a formula: {event.text}")
+            if event:
+                yield event
+        except NotAPostError as reason:
+            source.pass_over(reason)
+        except RejectedError as error:
+            source.reject(place, error)
 
     def _events(self, record: Any, source: Source, place: str) -> Iterator[Event]:
         """One record may be a page of posts."""

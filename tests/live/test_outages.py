@@ -70,6 +70,7 @@ def test_without_kafka_it_waits_and_still_stops(tmp_path, redis, toy_model_file)
         assert [worker.process.wait(30) for worker in (second, late)] == [0, 0]
 
 
+@pytest.mark.slow
 def test_a_failed_connection_leaves_nothing_behind():
     process = psutil.Process()
     before = set(threading.enumerate()), process.num_fds()

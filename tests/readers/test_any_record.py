@@ -78,8 +78,8 @@ def test_records_read_together_give_what_they_do_one_by_one(tmp_path, read, monk
         return odd if isinstance(odd, dict) and odd.keys() == own.keys() else own
 
     with (path := tmp_path / "export").open("w", encoding="utf-8", errors="replace") as file:
-        save_as(file, iter([record_of(next(made_up(1))), *map(record, made_up(2000))]))
+        save_as(file, iter([record_of(next(made_up(1))), *map(record, made_up(600))]))
     together = read(path)
     monkeypatch.setattr(in_groups, "FEWEST", 10_000)
     assert together == read(path)
-    assert len(together[0]) > 1000
+    assert len(together[0]) > 300

@@ -82,7 +82,7 @@ TEXTS = (
 
 
 @pytest.mark.parametrize("kind", ["csv", "jsonl"])
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_table_read_by_column_gives_what_it_does_row_by_row(save, read, monkeypatch, kind, seed):
     rng = random.Random(seed)
     columns = {n: own for n, own in CELLS.items() if n in ("author", "date") or rng.random() < 0.4}

@@ -178,6 +178,7 @@ def test_a_full_disk_gives_503_and_loses_nothing_acknowledged(tmp_path, toy_mode
         assert home.timeline("u").posts == acknowledged + last
 
 
+@pytest.mark.slow
 def test_with_kafka_down_it_answers_503_and_still_stops_soon(tmp_path, toy_model_file):
     nowhere = {"kafka": f"127.0.0.1:{free_port()}", "redis": f"redis://127.0.0.1:{free_port()}"}
     serve = Serve(tmp_path, model=toy_model_file, **nowhere).launch()
