@@ -57,8 +57,10 @@ def selected(packed: Packed, places: Array) -> Packed:
 
 def gathered(data: Array, starts: Array, sizes: Array) -> Packed:
     """Strings that lie all over `data`."""
-    bounds = _bounds(sizes)
-    return _packed(data[np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])], bounds)
+    bounds, source = _bounds(sizes), data.view()
+    source.flags.writeable = False  # or the kernel would be compiled twice
+    _gather(source, np.ascontiguousarray(starts), bounds, own := np.empty(bounds[-1], np.uint8))
+    return _packed(own, bounds)
 
 
 def spliced(packed: Packed, spans: Array, pieces: Packed) -> Packed:
@@ -76,6 +78,12 @@ def copy_span(source: Array, start: int, stop: int, target: Array, at: int) -> i
     for i in range(stop - start):  # unsigned, so that the loop is vectorised
         target[np.uint64(at + i)] = source[np.uint64(start + i)]
     return at + stop - start
+
+
+@borrowing
+def _gather(source: Array, starts: Array, bounds: Array, data: Array) -> None:
+    for i, start in enumerate(starts):
+        copy_span(source, start, start + bounds[i + 1] - bounds[i], data, bounds[i])
 
 
 @borrowing

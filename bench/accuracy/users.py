@@ -20,7 +20,7 @@ from earlyrisk.cli.train import base_of
 from earlyrisk.evaluation.folds import Training, cross_validate, tuned, tuned_baseline
 from earlyrisk.evaluation.report import COMPARED, variant_of
 from earlyrisk.evaluation.systems import MODEL, running_sum
-from earlyrisk.evaluation.wording import DISCLOSURE, matches
+from earlyrisk.evaluation.wording import is_disclosure, matches
 from earlyrisk.training.recipe import Part, Recipe
 from earlyrisk.training.replay import with_policy
 from starter.pattern import read_set
@@ -101,7 +101,7 @@ class TfIdf(Peer):
 def main(name, repeats="3"):
     base, recipe = base_of(None, None, {}), Recipe()
     users = read_set(name, base)
-    users = users.of_posts(~matches(users, DISCLOSURE))
+    users = users.of_posts(~matches(users, is_disclosure))
     # The peers may alert on a first post, so these rows may too.
     eager = with_policy(base, min_posts=1, hold_posts=1, hold_hours=0.0)
     learners = {

@@ -9,7 +9,7 @@ from earlyrisk.evaluation.confounds import middle_dates, warnings_about
 from earlyrisk.evaluation.intervals import Estimate, bootstrap
 from earlyrisk.evaluation.metrics import NAMES, Outcome
 from earlyrisk.evaluation.systems import MODEL, Systems, rules
-from earlyrisk.evaluation.wording import DISCLOSURE, matches
+from earlyrisk.evaluation.wording import is_disclosure, matches
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.times import DAY
@@ -69,7 +69,7 @@ def evaluate(
     reviewed: Collection[str] = (),
 ) -> Report:
     """`columns[name][user_id]` are the values to break the alerts down by."""
-    disclosures = matches(users, DISCLOSURE)
+    disclosures = matches(users, is_disclosure)
     whole = variant_of(systems, users, columns)
     without = None if disclosures.all() else whole
     if without and disclosures.any():

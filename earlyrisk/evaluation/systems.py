@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from earlyrisk.evaluation.metrics import Outcome
-from earlyrisk.evaluation.wording import KEYWORDS, matches
+from earlyrisk.evaluation.wording import has_keyword, matches
 from earlyrisk.models.compiled import Array
 from earlyrisk.training.replay import Cohort, trace
 from earlyrisk.training.timelines import Timelines
@@ -29,7 +29,7 @@ def running_sum(users: Timelines, values: Array) -> Array:
 
 
 def rules(users: Timelines) -> dict[str, list[Outcome]]:
-    keywords, flat = running_sum(users, matches(users, KEYWORDS)), np.zeros(len(users.records))
+    keywords, flat = running_sum(users, matches(users, has_keyword)), np.zeros(len(users.records))
     return {
         "keyword": [Outcome.of(users, keywords, keywords > 0)],
         "always": [Outcome.of(users, flat, flat == 0)],

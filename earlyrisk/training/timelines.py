@@ -12,17 +12,15 @@ from earlyrisk.events import Control, Event, Post
 from earlyrisk.models import times
 from earlyrisk.models.bundle import Model
 from earlyrisk.models.compiled import Array
-from earlyrisk.models.own_words import own_words
-from earlyrisk.models.packed import Packed, unpack
+from earlyrisk.models.packed import Packed, concatenated, selected, unpack
 from earlyrisk.models.rows import copy_of
 from earlyrisk.models.scorer import Scorer, score_texts
 from earlyrisk.models.signals import POST
 from earlyrisk.models.times import LONG_AGO
 from earlyrisk.settings import TIMEZONE
 from earlyrisk.state.records import Posts
-from earlyrisk.stream.engine.batch import full_texts, make_batch
+from earlyrisk.stream.engine.batch import score_batch, unscored_of
 from earlyrisk.stream.engine.consent import Consent
-from earlyrisk.stream.engine.fields import local_clock
 
 UNLABELLED = -1
 
@@ -124,13 +122,12 @@ def timelines_of(
     An edit replaces its post. Deleted posts are left out, and so is what a user withdrew.
     """
     now = times.now()
-    records, extras, weekend = [], [], []
-    texts: list[str] = []
+    records, extras, weekend, texts = [], [], [], []
     latest: dict[tuple[str, str], tuple[float, int]] = {}  # a post's version and its place
     consents: list[tuple[int, Control]] = []
-    future = local = heap = 0
+    future = local = heap = seen = 0
     for events in chunks:
-        batch = make_batch(events, model, now, timezone)
+        batch = score_batch(unscored := unscored_of(events, timezone), model, now)
         batch.records["extra"] += heap
         heap += len(batch.extras)
         future += int(batch.future.sum())
@@ -139,7 +136,7 @@ def timelines_of(
             event = events[i]
             if isinstance(event, Post) or event.type == "delete_post":
                 key = (str(event.user_id), str(event.post_id))
-                own = (versions[i] if isinstance(event, Post) else np.inf, len(texts) + i)
+                own = (versions[i] if isinstance(event, Post) else np.inf, seen + i)
                 latest[key] = max(own, latest.get(key, own))
             elif event.type == "restore_post":
                 key = (str(event.user_id), str(event.post_id))
@@ -147,12 +144,11 @@ def timelines_of(
                     del latest[key]
             elif event.type != "review":
                 consents.append((int(batch.records["at"][i]), event))
-        posts = [e if isinstance(e, Post) else Post("-", "-", e.created_at, "") for e in events]
-        local += sum(map(_has_local_time, posts))
+        local, seen = local + sum(map(_has_local_time, events)), seen + len(events)
         records.append(batch.records.view(f"V{POST.itemsize}"))
         extras.append(batch.extras)
-        weekend.append(local_clock(posts, batch.records["at"], timezone)[1])
-        texts += full_texts(posts)
+        weekend.append(unscored.weekend)
+        texts.append(unscored.texts)
     if not latest:
         raise InputError("the files hold no posts that can be used")
 
@@ -169,9 +165,9 @@ def timelines_of(
         bounds_of(np.bincount(authors)),
         copy_of(everything, places),
         np.concatenate(extras),
-        own_words([texts[place] for place in places.tolist()]),
+        selected(concatenated(texts), places),
         np.concatenate(weekend)[places],
-        2 * local > len(texts),
+        2 * local > seen,
     )
     allowed_from = _scoring_from(user_ids, consents, now, needs_opt_in)[authors]
     standing = ~timelines.records["deleted"] & (timelines.records["at"] >= allowed_from)
@@ -180,9 +176,9 @@ def timelines_of(
     return timelines.of_posts(standing), future
 
 
-def _has_local_time(post: Post) -> bool:
-    offset = getattr(post.created_at, "utcoffset", None)
-    return bool(post.timezone or (offset and offset()))
+def _has_local_time(event: Event) -> bool:
+    offset = getattr(event.created_at, "utcoffset", None)
+    return bool(getattr(event, "timezone", None) or (offset and offset()))
 
 
 def _scoring_from(

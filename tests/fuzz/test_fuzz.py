@@ -11,6 +11,7 @@ import pytest
 @pytest.mark.parametrize(
     ("name", "inputs"), [("decoder", 6000), ("tokeniser", 6000), ("state", 1500), ("loader", 400)]
 )
+@pytest.mark.slow
 def test_inputs_are_taken_or_refused_clearly(name, inputs):
     command = [sys.executable, "-m", "tests.fuzz", name, "--inputs", str(inputs)]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)

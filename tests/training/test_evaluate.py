@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from earlyrisk.errors import InputError
 from earlyrisk.evaluation.folds import cross_validate
 from earlyrisk.evaluation.metrics import Outcome, decision_metrics, ranking_metrics
-from earlyrisk.evaluation.wording import DISCLOSURE
+from earlyrisk.evaluation.wording import is_disclosure
 from earlyrisk.training.recipe import Recipe
 from tests.made_up import FINE, SAD, post, toy_model
 from tests.training.community import command, community, saved, timelines
@@ -62,7 +62,7 @@ def test_delays_count_posts_from_one_and_disclosures_are_left_out(tmp_path):
     ],
 )
 def test_the_disclosure_rule(text, discloses):
-    assert bool(DISCLOSURE.search(text)) == discloses
+    assert is_disclosure(text.lower()) == discloses
 
 
 def test_confounds_are_named_only_where_they_exist(tmp_path):
