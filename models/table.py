@@ -46,6 +46,7 @@ def _bucket_count(table: Array) -> np.uint64:
 def _slot(table: Array, key: np.uint64, shift: int) -> np.uint64:
     buckets = _bucket_count(table)
     shifted = (key ^ (key >> _HALF)) * (np.uint64(2 * shift + 1) * _GOLDEN) ^ key >> np.uint64(7)
+    shifted += np.uint64(shift)  # or no shift would move the key 0
     return buckets + np.uint64(2) * _scaled(shifted, buckets * _SLOTS_PER_BUCKET)
 
 

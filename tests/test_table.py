@@ -1,11 +1,12 @@
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from earlyrisk.models.table import build_table, find_all
 
 
 @given(st.lists(st.integers(0, 2**64 - 1)))
+@example([0, 1, 221])
 def test_each_key_finds_its_last_position(keys):
     positions = {key: position for position, key in enumerate(keys)}
     array = np.array(keys, np.uint64)
