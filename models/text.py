@@ -27,7 +27,7 @@ from earlyrisk.models.characters import (
     SYLLABLE,
     read_character,
 )
-from earlyrisk.models.compiled import Array, compiled, inlined
+from earlyrisk.models.compiled import Array, borrowing, compiled, inlined
 from earlyrisk.models.packed import Packed, pack
 from earlyrisk.models.table import build_table, find
 
@@ -228,6 +228,21 @@ def sentences_of(text: str) -> list[str]:
 _NEGATIONS = build_table(np.array(_hashes(_NEGATION_WORDS)))
 
 
+@borrowing
+def _end_of_repeats(tokens: Array, first: int, count: int) -> int:
+    """Three or more of a word count as one, so 啊啊啊 is 啊, but 谢谢 is a word."""
+    word, last, times = tokens[np.uint64(first)], first, 1
+    for i in range(first + 1, count):
+        token = tokens[np.uint64(i)]
+        if token["is_word"]:
+            if token["hash"] != word["hash"] or token["sentence"] != word["sentence"]:
+                break
+            last, times = i, times + 1
+        elif token["hash"] in (_COMMA, _LIST_COMMA, MENTION, _QUESTION):
+            break
+    return last if times >= 3 else first
+
+
 @inlined
 def _keep_wording(tokens: Array, count: int) -> int:
     """Move the tokens that n-grams are made of to the front, and return how many they are."""
@@ -242,12 +257,7 @@ def _keep_wording(tokens: Array, count: int) -> int:
                 tokens[kept], kept = tokens[pause], kept + 1
             tokens[np.uint64(kept)], kept = token, kept + 1
             pause, sentence, is_open = -1, token["sentence"], True
-            last = i
-            while last + 1 < count and tokens[np.uint64(last + 1)]["hash"] == hashed:
-                if tokens[last + 1]["sentence"] != sentence or not tokens[last + 1]["is_word"]:
-                    break
-                last += 1
-            i = last if last - i >= 2 else i  # 啊啊啊 is 啊, but 谢谢 is a word
+            i = _end_of_repeats(tokens, i, count)
         elif is_open and hashed == _QUESTION:
             tokens[kept], kept, pause, is_open = token, kept + 1, -1, False
         elif pause < 0 and (hashed in (_COMMA, _LIST_COMMA, MENTION)):

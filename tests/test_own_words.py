@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bench.inputs.decorations import FORMS, QUOTATIONS, REPLY
@@ -35,6 +35,8 @@ def as_written(text):
 
 
 @given(POSTS, st.sampled_from(list(FORMS)))
+@example("Lately never never never again.", "bold words")
+@example("Lately I I I again.", "struck letters")
 def test_no_form_changes_what_is_read(post, form):
     assert read(FORMS[form](post)) == as_written(post)
 

@@ -60,7 +60,9 @@ def _kind(data: Array, at: int) -> int:
 
 @inlined
 def _is_lone_letter(data: Array, at: int, stop: int) -> bool:
-    is_last = at + 1 >= stop or (_KINDS[data[at + 1]] not in (_LETTER, _STAND_IN, _STAR))
+    following = data[at + 1] if at + 1 < stop else 0x20
+    is_accented = 0xC3 <= following <= 0xCD  # how Latin letters with marks, and the marks, start
+    is_last = not is_accented and _KINDS[following] not in (_LETTER, _STAND_IN, _STAR)
     return bool(at < stop and _KINDS[data[at]] == _LETTER and is_last)
 
 
