@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from earlyrisk.errors import RejectedError
@@ -50,11 +50,7 @@ class Interpreter:
         self._candidates = lru_cache(1024)(self._shapes_with)
         self._options, self._deletions = options, deletions
         self._table_reader = lru_cache(256)(self._reader_of_table)
-        self._shape_readers = {
-            id(each): ColumnReader.of_shape(each, deletions)
-            for each in self._shapes
-            if isinstance(each, Shape) and not each.one_user
-        }
+        self._reader_of_shape = cache(partial(ColumnReader.of_shape, deletions=deletions))
 
     def divides(self, record: Record, key: str) -> bool:
         """Whether the list under the record's next key may be read in parts."""
@@ -113,7 +109,9 @@ class Interpreter:
 
     def _shape_reader(self, shape: Shape | Page, layout: Layout) -> ReadMany | None:
         is_overridden = self._options.columns or "label" in layout.columns
-        return None if is_overridden else self._shape_readers.get(id(shape))
+        if is_overridden or isinstance(shape, Page) or shape.one_user:
+            return None
+        return self._reader_of_shape(shape)
 
     def _reader_of_table(self, header: tuple[str, ...]) -> ReadMany | None:
         if not (layout := self._layout(header)).has(*self._needed):

@@ -107,7 +107,7 @@ def has_keys(wanted: str, keys: Collection[str]) -> bool:
     return all(any(key in keys for key in term.split("|")) for term in wanted.split())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """A kind of record, and where it keeps each of our fields. `builder` checks the values."""
 
