@@ -76,10 +76,16 @@ def _extent(user: User, page: int) -> tuple[int, int, int, int]:
 
 
 @inlined
+def _place(start: int, before: int, skipped: int, i: int) -> int:
+    """Where record `i` of such an extent is."""
+    return start + i + (skipped if i >= before else 0)
+
+
+@inlined
 def _prefetch_records(posts: Posts, user: User, page: int) -> None:
     start, count, before, skipped = _extent(user, page)
     for i in range(count):
-        prefetch(posts, start + i + (skipped if i >= before else 0))
+        prefetch(posts, _place(start, before, skipped, i))
 
 
 @inlined
@@ -134,7 +140,7 @@ def encode(arena: Arena, writes: Rows[Write], now: int) -> Array:
         start, count, before, skipped = _extent(users[write.slot], write.page)
         most += _SUMMARY_ENDS + _COUNTS_REACH + count * _POST_REACH
         for i in range(count):
-            place = start + i + (skipped if i >= before else 0)
+            place = _place(start, before, skipped, i)
             prefetch(heap, posts[place].extra)
             most += extra_size(posts[place])
     words = np.empty(most // 8 + 1, np.uint64)
@@ -151,10 +157,10 @@ def encode(arena: Arena, writes: Rows[Write], now: int) -> Array:
         start, count, before, skipped = _extent(user, write.page)
         previous = -1
         for i in range(count):
-            own = (start + i + (skipped if i >= before else 0)) * _POST_BYTES
+            own = _place(start, before, skipped, i) * _POST_BYTES
             at, previous = _store_post(post_bytes, own, previous, data, at), own
         for i in range(count):
-            post = posts[start + i + (skipped if i >= before else 0)]
+            post = posts[_place(start, before, skipped, i)]
             at = copy_span(heap, post.extra, post.extra + extra_size(post), data, at)
         while at % 8:
             data[at], at = 0, at + 1
@@ -214,12 +220,12 @@ def decode_records(
         start, count, before, skipped = _extent(users[slot], pages[index])
         previous = -1
         for i in range(count):
-            own = (start + i + (skipped if i >= before else 0)) * _POST_BYTES
+            own = _place(start, before, skipped, i) * _POST_BYTES
             at, previous = _restore_post(post_bytes, own, previous, data, at), own
             if at > stop:
                 return ~index
         for i in range(count):
-            place = start + i + (skipped if i >= before else 0)
+            place = _place(start, before, skipped, i)
             post = posts[place]
             if post.hour >= 24 or post.id_size < 0 or at + extra_size(post) > stop:
                 return ~index
