@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
@@ -16,13 +16,14 @@ def results_of(
 ) -> Iterator[_Result]:
     """In order. While `is_waiting`, the next job may be long in coming, so none is held back."""
     jobs = iter(jobs)
-    for job in islice(jobs, 1):  # a small input needs no thread, and kernels are compiled here
-        yield job()
-    for second in islice(jobs, 1):
-        with ThreadPoolExecutor(_THREADS) as pool:
-            running: deque[Future[_Result]] = deque()
-            for job in chain([second], jobs):
-                running.append(pool.submit(job))
-                while len(running) > (0 if is_waiting() else _THREADS):
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
+    if first := next(jobs, None):  # a small input needs no thread, and kernels are compiled here
+        yield first()
+    if not (second := next(jobs, None)):
+        return
+    with ThreadPoolExecutor(_THREADS) as pool:
+        running: deque[Future[_Result]] = deque()
+        for job in chain([second], jobs):
+            running.append(pool.submit(job))
+            while len(running) > (0 if is_waiting() else _THREADS):
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
