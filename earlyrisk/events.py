@@ -23,7 +23,6 @@ VISUAL_SIZE = 21
 MAX_AHEAD = timedelta(days=1)
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 _FIRST_MICROS, _LAST_MICROS = -62_135_596_800 * 10**6, 253_402_300_799 * 10**6
 _YEAR_2200 = 7_258_118_400
 _LEAST_MILLISECONDS = 10**11  # 1973 in milliseconds, 5138 in seconds
@@ -304,7 +303,7 @@ def seconds(time: datetime | float) -> float:
 
 def from_micros(micros: int) -> datetime:
     """Kept within the years 1 to 9999, which a valid time's UTC offset can take it out of."""
-    return EPOCH + _MICROSECOND * min(max(micros, _FIRST_MICROS), _LAST_MICROS)
+    return EPOCH + timedelta(microseconds=min(max(micros, _FIRST_MICROS), _LAST_MICROS))
 
 
 @lru_cache(maxsize=1024)
