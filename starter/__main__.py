@@ -21,10 +21,10 @@ from starter.screen import Course
 
 def build(cache: Path) -> None:
     taught = taught_excerpts()
-    course = Course(taught, cache)
-    measured = starter_around(course.fit(taught))
+    measured_screen, shipped_screen = Course(taught, cache).screens(taught, all_excerpts())
+    measured = starter_around(measured_screen)
     measured.save(cache / "measured.model")
-    scorer = measured.scorer._replace(screen=course.fit(all_excerpts()))
+    scorer = measured.scorer._replace(screen=shipped_screen)
     replace(measured, scorer=scorer).save(STARTER)
     np.savez(DEFAULT_HEAD, **build_head(taught, Encoder(cache=cache)))
 

@@ -14,6 +14,7 @@ from earlyrisk.training.distil.vocabulary import WORD_VOTE, Counts, Vocabulary
 # "je" is rare, "de" less so, and "die" and "me" are common.
 _RATES, _VOTES = (8, 60), np.array([-6, -2, 1])
 _COMMON = 10  # in a million words; foreign posts do not make a word that common
+_LEAST_WRITTEN = 10  # uses
 
 
 def foreign_words(counts: Counts) -> tuple[Array, Array]:
@@ -34,8 +35,11 @@ def is_english_or_chinese(texts: Sequence[str], counts: Counts) -> Array:
     return np.bincount(text, votes, len(texts)) >= 0
 
 
-def with_foreign_words(vocabulary: Vocabulary, counts: Counts) -> Vocabulary:
+def with_foreign_words(vocabulary: Vocabulary, counts: Counts, written: Counts) -> Vocabulary:
+    """Slang of the `written` cases, such as "af" or "sui", must not outvote the word beside it."""
     foreign, votes = foreign_words(counts)
+    is_also_ours = looked_up(foreign, written.keys, written.uses, 0) >= _LEAST_WRITTEN
+    votes = np.where(is_also_ours, votes.clip(min=1 - WORD_VOTE), votes)
     is_added = ~np.isin(foreign, vocabulary.keys) & (votes < 0)
     return Vocabulary(
         np.append(vocabulary.keys, foreign[is_added]),

@@ -40,11 +40,14 @@ suicide prevention,suicide awareness,self harm,self care,therapy,recovery,insomn
 selfie,fitness,music,art,follow,news,tw,trigger warning,抑郁症,抑郁,心理健康,失眠,日常,树洞"""
 
 
-def coded_lessons(texts: Sequence[str], targets: Array, repeats: float) -> list[Lesson]:
-    """Texts whose codes are known, as they stand and in slang."""
-    rng, targets = random.Random(0), targets.clip(_NO, _YES)
-    slang = [Lesson(*in_slang(texts, targets, rng), repeats / 6) for _ in range(3)]
-    return [Lesson(texts, targets, repeats), *slang]
+def coded_lesson(texts: Sequence[str], targets: Array, repeats: float) -> Lesson:
+    return Lesson(texts, targets.clip(_NO, _YES), repeats)
+
+
+def slang_lessons(texts: Sequence[str], targets: Array, repeats: float) -> list[Lesson]:
+    """The texts that slang changes, in three versions."""
+    rng = random.Random(0)
+    return [coded_lesson(*in_slang(texts, targets, rng), repeats / 3) for _ in range(3)]
 
 
 def calm_lesson(texts: Sequence[str], repeats: float) -> Lesson:

@@ -2,14 +2,13 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from rich.progress import track
-from scipy.special import expit, logit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModel, AutoTokenizer
@@ -24,21 +23,18 @@ from earlyrisk.training.distil.memory import Memory
 
 class Recipe(NamedTuple):
     encoder: str
-    rate: float
-    frozen_layers: int
+    epochs: int
 
 
 RECIPES = {
-    "quick": Recipe(DEFAULT_ENCODER, 1e-4, 0),
-    "en": Recipe("FacebookAI/roberta-base", 5e-5, 3),
-    "zh": Recipe("google-bert/bert-base-chinese", 5e-5, 3),
+    "en": Recipe("sentence-transformers/all-MiniLM-L6-v2", 1),
+    "zh": Recipe(DEFAULT_ENCODER, 2),  # Chinese has a third as many coded texts
 }
 
 _CHINESE = re.compile("[一-鿿]")
 _LONGEST = 72  # word pieces
 _BATCH = 800  # word pieces
-_EPOCHS, _WARM_UP = 2, 40
-_QUICK_SHARE, _SUREST = 0.3, 1e-5
+_RATE, _HEAD_RATE, _WARM_UP = 1e-4, 1e-3, 40
 _WEIGHTS = torch.tensor([*[0.5] * 8, 1, 1.5, 1, 1, 0.7])  # of each target in the loss
 
 
@@ -57,26 +53,20 @@ class Teacher(torch.nn.Module):
     def forward(self, pieces: list[list[int]]) -> Tensor:
         """A vector for each text."""
         batch = self.tokeniser.pad({"input_ids": pieces}, return_tensors="pt")
-        with torch.autocast("cpu", torch.bfloat16):
-            states = self.encoder(**batch).last_hidden_state
-        mask = batch["attention_mask"][..., None]
-        return (states.float() * mask).sum(1) / mask.sum(1)
+        states, mask = self.encoder(**batch).last_hidden_state, batch["attention_mask"][..., None]
+        return (states * mask).sum(1) / mask.sum(1)
 
     def fit(self, texts: Sequence[str], targets: Array) -> None:
         rng, pieces, wanted = np.random.default_rng(0), self._pieces(texts), torch.tensor(targets)
         batches = []
-        for _ in range(_EPOCHS):
+        for _ in range(self.recipe.epochs):
             epoch = _batches(pieces, 3 * rng.random(len(pieces)))
             batches += [epoch[i] for i in rng.permutation(len(epoch))]
         self.encoder.embeddings.requires_grad_(False)
-        self.encoder.encoder.layer[: self.recipe.frozen_layers].requires_grad_(False)
         self.head.bias.data = wanted.mean(0).logit(1e-4)
         tuned = [weights for weights in self.encoder.parameters() if weights.requires_grad]
-        groups = [
-            {"params": tuned},
-            {"params": self.head.parameters(), "lr": 10 * self.recipe.rate},
-        ]
-        optimiser = torch.optim.AdamW(groups, self.recipe.rate, fused=True)
+        groups = [{"params": tuned}, {"params": self.head.parameters(), "lr": _HEAD_RATE}]
+        optimiser = torch.optim.AdamW(groups, _RATE, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / _WARM_UP, 1 - step / len(batches))
         )
@@ -112,45 +102,34 @@ def _batches(pieces: list[list[int]], jitter: Array | float = 0) -> list[Array]:
 
 
 class Teachers:
-    """Each is fitted on the coded texts when first needed. `cache` keeps them and their work.
-
-    The quick one reads both languages. The close ones are better, and three times as slow.
-    """
+    """One for each language, fitted when first needed. `cache` keeps them and their work."""
 
     def __init__(self, texts: Sequence[str], targets: Array, cache: Path) -> None:
         self._texts, self._targets, self._cache = unpack(own_words(texts)), targets, cache
         self._tuned = functools.cache(self._tune)
-        self.encode = Memory(lambda texts: self._tuned("quick").encode(texts), cache / "meanings")
-        self.skim = Memory(lambda texts: self._tuned("quick").judge(texts), cache / "skimmed")
-        self.judge = Memory(self._judge, cache / "judged")
+        self.encode = Memory(functools.partial(self._ask, Teacher.encode), cache / "meanings")
+        self.judge = Memory(functools.partial(self._ask, Teacher.judge), cache / "judged")
 
-    def verdicts(self, texts: Sequence[str]) -> Array:
-        """The close teachers', tempered by the quick one's where it has read the text too."""
-        found = logit(self.judge(texts).reshape(-1, OUTPUTS).clip(_SUREST, 1 - _SUREST))
-        if both := [i for i, text in enumerate(texts) if text in self.skim]:
-            quick = logit(self.skim([texts[i] for i in both]).clip(_SUREST, 1 - _SUREST))
-            found[both] += _QUICK_SHARE * (quick - found[both])
-        return np.asarray(expit(found))
-
-    def _judge(self, texts: Sequence[str]) -> Array:
-        found = np.empty((len(texts), OUTPUTS), np.float32)
+    def _ask(self, question: Callable[..., Tensor], texts: Sequence[str]) -> Array:
+        """Each text's answer, from the teacher of its language."""
+        answers: dict[int, Tensor] = {}
         for language in set(map(language_of, texts)):
-            rows = _rows_in(language, texts)
-            found[rows] = self._tuned(language).judge([texts[i] for i in rows])
-        return found
+            rows = rows_in(language, texts)
+            found = question(self._tuned(language), [texts[i] for i in rows])
+            answers.update(zip(rows, found, strict=True))
+        return np.stack([answers[i] for i in range(len(texts))])
 
-    def _tune(self, name: str) -> Teacher:
+    def _tune(self, language: str) -> Teacher:
         torch.manual_seed(0)
-        teacher, path = Teacher(RECIPES[name]), self._cache / f"teacher-{name}.pt"
+        teacher, path = Teacher(RECIPES[language]), self._cache / f"teacher-{language}.pt"
         if path.exists():
             teacher.load_state_dict(torch.load(path, weights_only=True))
         else:
-            rows = range(len(self._texts)) if name == "quick" else _rows_in(name, self._texts)
+            rows = rows_in(language, self._texts)
             teacher.fit([self._texts[i] for i in rows], self._targets[rows])
             torch.save(teacher.state_dict(), path)
-        teacher.encoder.bfloat16()
         return teacher
 
 
-def _rows_in(language: str, texts: Sequence[str]) -> list[int]:
+def rows_in(language: str, texts: Sequence[str]) -> list[int]:
     return [i for i, text in enumerate(texts) if language_of(text) == language]

@@ -15,21 +15,21 @@ from earlyrisk.models.compiled import Array
 from earlyrisk.models.symptoms import ANY, DISCLOSURE, SELF_HARM
 from earlyrisk.models.text import sentences_of
 
-_SPLICES = 50_000
+_SPLICES = 100_000
 _STATING = 0.3  # the probability from which a passage is worth cutting up
 _SHORTEST, _LONGEST = 8, 130  # bytes
 _JOINT = re.compile(r"[a-z'’]+|[一-鿿](?=([一-鿿]))", re.IGNORECASE)  # a word, or two characters
 
 
 def variations_of(passages: Sequence[str], verdicts: Array, written: Sequence[str]) -> list[str]:
-    """Grave sentences and written ones are spliced more often than the rest."""
+    """Grave sentences are spliced more often than the rest."""
 
     def stating(*outputs: int) -> list[str]:
         chosen = np.flatnonzero(verdicts[:, outputs].max(axis=1) > _STATING)
         return _sentences_in([passages[i] for i in chosen])
 
     cut, whole = stating(ANY), set(passages)
-    spliced = _splices([*cut, *stating(SELF_HARM, DISCLOSURE), *_sentences_in(written) * 3])
+    spliced = _splices([*cut, *stating(SELF_HARM, DISCLOSURE), *_sentences_in(written)])
     return [*(sentence for sentence in cut if sentence not in whole), *spliced]
 
 

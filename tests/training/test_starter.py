@@ -127,9 +127,7 @@ def test_those_who_only_use_the_words_are_not(story):
 
 
 @pytest.mark.parametrize("story", NOT_TO_RAISE)
-def test_nor_when_they_keep_it_up_for_weeks(story, request):
-    if story == "supporter":
-        request.applymarker(pytest.mark.xfail(reason="a flaw in docs/model-card.md", strict=True))
+def test_nor_when_they_keep_it_up_for_weeks(story):
     assert Monitor().process(daily(NOT_TO_RAISE[story] * 3)) == []
 
 
