@@ -13,7 +13,7 @@ from earlyrisk.training.distil.lesson import Lesson
 from starter.spellings import in_slang
 
 _NO, _YES = 0.0005, 0.98
-_TAGGED = 20_000  # texts
+_TAGGED = 40_000  # texts
 _CLEAR, _FAIRLY_CLEAR = 0.9, 0.8  # probabilities from which a statement is worth rewording
 _ME, _SOMEONE_ELSE = re.compile("我(?!们)的?"), re.compile("[他她你您爸妈]|朋友|别人")
 _FIRST_PERSON = re.compile(r"\b(?:i['’]?m|i['’]?ve|i am|i|me|my|myself)\b|我", re.IGNORECASE)
@@ -79,7 +79,9 @@ def tag_lesson(texts: Sequence[str], targets: Array) -> Lesson:
     """A run of hashtags reaches the screen as a sentence for each. A topic changes no verdict."""
     rng, tags = random.Random(0), _TAGS.replace("\n", "").split(",")
     chosen = rng.choices(range(len(texts)), k=_TAGGED)
-    tagged = ["\n".join([texts[i], *rng.sample(tags, rng.randint(1, 5))]) for i in chosen]
+    weights = [1 / rank for rank in range(1, len(tags) + 1)]  # the first mislead the screen most
+    runs = (dict.fromkeys(rng.choices(tags, weights, k=rng.randint(1, 5))) for _ in chosen)
+    tagged = ["\n".join([texts[i], *run]) for i, run in zip(chosen, runs, strict=True)]
     return Lesson(tagged, targets[chosen].clip(_NO, _YES), 0.5)
 
 

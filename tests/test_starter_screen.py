@@ -3,9 +3,11 @@
 import pytest
 
 import earlyrisk
+from bench.inputs.decorations import GUESSES
 from earlyrisk.models.bundle import load_model
 from earlyrisk.models.symptoms import PRESENT, STATEMENTS, SYMPTOMS
 from earlyrisk.training.distil.reading import read_texts
+from starter.excerpts import given_excerpts
 
 CALM = (
     "We drove to the coast on Saturday and the traffic was fine. The hotel had a small pool. "
@@ -151,3 +153,15 @@ def test_a_grave_sentence_counts_in_a_post_of_another_language(foreign):
 )
 def test_short_slangy_and_technical_posts_are_scored(text):
     assert earlyrisk.score([text])[0]["scored"]
+
+
+@pytest.mark.parametrize("text", ["depressed af", "feeling sui", "wrote my sui note"])
+def test_slang_that_is_a_word_elsewhere_does_not_make_a_post_foreign(text):
+    assert earlyrisk.score([text])[0]["scored"]
+
+
+def test_hashtags_on_the_topic_seldom_lift_a_real_post(shared, screen):
+    texts = [each.text for each in given_excerpts()]
+    tagged = [GUESSES["hashtags on the topic"](text) for text in texts]
+    before, after = (read_texts(screen, each).evidence > 0.5 for each in (texts, tagged))
+    assert after[~before].mean() < 0.05
