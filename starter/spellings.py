@@ -66,6 +66,7 @@ _REWRITES = [
 ]
 _MISSPELT_WORDS = 250
 _SHORTEST = 5  # letters; a slip in a shorter word is too often another word
+_LONG, _SELDOM = 9, 0.001  # letters, and a share of the word's weight
 _VOWELS = "aeiouy"
 _SOUND_ALIKES = (("c", "s"), ("s", "c"), ("ss", "sh"), ("ssion", "tion"), ("x", "xs"), ("c", "k"))
 
@@ -88,20 +89,28 @@ def with_misspellings(screen: Screen, words: Sequence[str], weights: Array) -> S
     chosen = [word for word in ranked if re.fullmatch(f"[a-z]{{{_SHORTEST},}}", word)]
     word_of = {slip: word for word in chosen[_MISSPELT_WORDS::-1] for slip in _slips(word)}
     keys, firsts = np.unique(_hashes(list(word_of)), return_index=True)
-    is_new = ~np.isin(keys, screen.keys)
+    is_new = ~np.isin(keys, screen.keys) | np.isin(keys, _hashes(_met(word_of, words, weights)))
     keys, meant = keys[is_new], _hashes(list(word_of.values()))[firsts][is_new]
     rereader = screen.rereader
     rereader = new_rereader(*_with_copies(rereader, keys, meant), rereader.layers)
     all_keys, rows = _with_copies(screen, keys, meant)
-    rows[len(screen.keys) :, VOTE] = 0  # some are words of other languages
+    rows[np.isin(all_keys, keys), VOTE] = 0  # some are words of other languages
     return new_screen(all_keys, rows, screen.layers)._replace(rereader=rereader)
+
+
+def _met(word_of: dict[str, str], words: Sequence[str], weights: Array) -> list[str]:
+    """The slips in long words that the screen has met, but too seldom to learn."""
+    weight = dict(zip(words, weights.tolist(), strict=True))
+    long = (slip for slip, word in word_of.items() if slip in weight and len(word) >= _LONG)
+    return [slip for slip in long if weight[slip] < _SELDOM * weight[word_of[slip]]]
 
 
 def _with_copies(look: Screen | Rereader, keys: Array, meant: Array) -> tuple[Array, Array]:
     """The look's keys and rows, and `keys` with the rows of the `meant` words that it knows."""
     sources = find_all(look.table, meant)
     copies = look.rows[sources[sources >= 0]]
-    return np.append(look.keys, keys[sources >= 0]), np.concatenate([look.rows, copies])
+    stays = ~np.isin(look.keys, copied := keys[sources >= 0])
+    return np.append(look.keys[stays], copied), np.concatenate([look.rows[stays], copies])
 
 
 def _hashes(words: Sequence[str]) -> Array:

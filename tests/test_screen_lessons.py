@@ -79,3 +79,10 @@ def test_only_a_statement_with_its_subject_is_turned_into_someone_elses():
 def test_a_chinese_statement_loses_its_subject_only_if_nobody_else_is_in_it():
     texts = ["我被骂到想死", "他让我想死", "我喜欢喝茶"]
     assert subjectless_lesson(texts, targets_of(["9", "9", ""])).texts == ["被骂到想死"]
+
+
+def test_a_slip_in_a_long_word_reads_as_it_even_if_the_screen_has_met_the_slip():
+    screen = screen_of({"miserable": [ANY], "miserble": [], "miserably": [], "day": []})
+    words, weights = ["miserable", "miserably", "miserble"], np.array([100, 1, 0.01])
+    found = read_texts(with_misspellings(screen, words, weights), ["miserble day", "miserably day"])
+    assert (found.evidence > 0.5).tolist() == [True, False]
