@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from spellchecker import SpellChecker
 
 from earlyrisk.models.compiled import Array
 from earlyrisk.models.own_words import own_words
@@ -65,8 +66,8 @@ _REWRITES = [
     for plain, slang in _SLANG.items()
 ]
 _MISSPELT_WORDS = 250
-_SHORTEST = 5  # letters; a slip in a shorter word is too often another word
-_LONG, _SELDOM = 9, 0.001  # letters, and a share of the word's weight
+_SHORTEST = 5  # letters; a slip in a shorter word is too often a name or an abbreviation
+_SELDOM = 0.001  # of the word's weight
 _VOWELS = "aeiouy"
 _SOUND_ALIKES = (("c", "s"), ("s", "c"), ("ss", "sh"), ("ssion", "tion"), ("x", "xs"), ("c", "k"))
 
@@ -87,7 +88,9 @@ def with_misspellings(screen: Screen, words: Sequence[str], weights: Array) -> S
     """The likely slips in the weightiest `words` get those words' rows, unless they are words."""
     ranked = (words[i] for i in np.argsort(-weights))
     chosen = [word for word in ranked if re.fullmatch(f"[a-z]{{{_SHORTEST},}}", word)]
-    word_of = {slip: word for word in chosen[_MISSPELT_WORDS::-1] for slip in _slips(word)}
+    dictionary = SpellChecker(language="en")
+    slips = ((slip, word) for word in chosen[_MISSPELT_WORDS::-1] for slip in _slips(word))
+    word_of = {slip: word for slip, word in slips if slip not in dictionary}
     keys, firsts = np.unique(_hashes(list(word_of)), return_index=True)
     is_new = ~np.isin(keys, screen.keys) | np.isin(keys, _hashes(_met(word_of, words, weights)))
     keys, meant = keys[is_new], _hashes(list(word_of.values()))[firsts][is_new]
@@ -99,10 +102,10 @@ def with_misspellings(screen: Screen, words: Sequence[str], weights: Array) -> S
 
 
 def _met(word_of: dict[str, str], words: Sequence[str], weights: Array) -> list[str]:
-    """The slips in long words that the screen has met, but too seldom to learn."""
+    """The slips that the screen has met, but too seldom to learn."""
     weight = dict(zip(words, weights.tolist(), strict=True))
-    long = (slip for slip, word in word_of.items() if slip in weight and len(word) >= _LONG)
-    return [slip for slip in long if weight[slip] < _SELDOM * weight[word_of[slip]]]
+    met = (slip for slip in word_of if slip in weight)
+    return [slip for slip in met if weight[slip] < _SELDOM * weight[word_of[slip]]]
 
 
 def _with_copies(look: Screen | Rereader, keys: Array, meant: Array) -> tuple[Array, Array]:

@@ -81,8 +81,16 @@ def test_a_chinese_statement_loses_its_subject_only_if_nobody_else_is_in_it():
     assert subjectless_lesson(texts, targets_of(["9", "9", ""])).texts == ["被骂到想死"]
 
 
-def test_a_slip_in_a_long_word_reads_as_it_even_if_the_screen_has_met_the_slip():
-    screen = screen_of({"miserable": [ANY], "miserble": [], "miserably": [], "day": []})
-    words, weights = ["miserable", "miserably", "miserble"], np.array([100, 1, 0.01])
-    found = read_texts(with_misspellings(screen, words, weights), ["miserble day", "miserably day"])
+def test_a_slip_reads_as_its_word_even_if_the_screen_has_met_it_now_and_then():
+    screen = screen_of({"empty": [ANY], "emtpy": [], "emty": [], "day": []})
+    words, weights = ["empty", "emty", "emtpy"], np.array([100, 1, 0.01])
+    found = read_texts(with_misspellings(screen, words, weights), ["emtpy day", "emty day"])
     assert (found.evidence > 0.5).tolist() == [True, False]
+
+
+def test_a_real_word_is_no_slip_however_rare():
+    screen = screen_of({"medication": [ANY], "trapped": [ANY], "mediation": [], "day": []})
+    words, weights = ["medication", "trapped", "mediation"], np.array([100, 100, 0])
+    texts = ["mediation day", "tripped day", "medicaton day", "trpaped day"]
+    found = read_texts(with_misspellings(screen, words, weights), texts)
+    assert (found.evidence > 0.5).tolist() == [False, False, True, True]

@@ -87,7 +87,9 @@ def test_the_shared_statements_of_self_harm_count_unless_they_are_one_word(share
     assert all("self_harm" in stated(text) for text in texts)
 
 
-@pytest.mark.parametrize("text", ["I feel so sucidal lately", "im so depresed", "I feel worthles"])
+@pytest.mark.parametrize(
+    "text", ["I feel so sucidal lately", "im so depresed", "I feel worthles", "I feel so emtpy"]
+)
 def test_a_misspelt_symptom_is_still_evidence(text):
     assert earlyrisk.score([text])[0]["score"] > 0.5
 
@@ -104,6 +106,7 @@ def test_a_misspelt_symptom_is_still_evidence(text):
         "I'm leaving this server, goodbye everyone",
         "I won't be here next week, off to Spain. My neighbour is looking after the cat.",
         "I cycled 30 kms before lunch.",
+        "Been on mediation for six weeks and it is not helping",
         "I have to kill the process before it eats my memory.",
         "Lovely walk today #depression #mentalhealth #suicideprevention",
         "这个视频笑死我了",
